@@ -1,0 +1,14 @@
+//! What the toolchain and the runtime agree on: targets, program binaries, the kernel entry and the
+//! build protocol. This crate knows nothing of LLVM or of OpenCL's C API.
+
+#![forbid(unsafe_code)]
+
+pub mod binary;
+pub mod entry;
+pub mod kernel;
+pub mod protocol;
+pub mod specialisation;
+pub mod target;
+
+/// A SHA-256 hash.
+pub type Digest = [u8; 32];

@@ -1,0 +1,27 @@
+//! Facts about a launch that a variant of a kernel may assume.
+
+use serde::{Deserialize, Serialize};
+
+/// Buffer sizes and global ids below this count as [`Specialisation::small`].
+pub const SMALL_LIMIT: u64 = (1 << 31) - (1 << 20);
+
+/// A variant gives the same bits as the kernel's general code on every launch where these facts
+/// hold. The default value assumes nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Specialisation {
+    /// Every group has this size. It is `None` for a kernel that ignores groups.
+    pub local_size: Option<[u32; 3]>,
+    /// The number of dimensions. Ids beyond it are 0.
+    pub work_dim: Option<u32>,
+    pub zero_offset: bool,
+    /// Every buffer's size, and the global offset plus size along each dimension, is below
+    /// [`SMALL_LIMIT`].
+    pub small: bool,
+    /// No two buffer arguments overlap.
+    pub disjoint_buffers: bool,
+    /// The buffers together are larger than the processor's last cache, so output is not worth
+    /// keeping there.
+    pub exceeds_cache: bool,
+    /// Argument indices and their values, as little-endian bits.
+    pub scalars: Vec<(u32, u64)>,
+}

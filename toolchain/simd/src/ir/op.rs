@@ -1,0 +1,253 @@
+//! Operations. Unless it says otherwise, each works on scalars and, element by element, on vectors,
+//! and means what its namesake in LLVM means.
+
+use std::rc::Rc;
+
+use super::{Assembly, Symbol};
+
+/// An operation. The comments name its arguments in order.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// These bits, zero-extended, in every lane.
+    Constant(u64),
+    /// These bits, one entry for each lane.
+    Constants(Rc<[u64]>),
+    /// Any bits. Unlike LLVM's poison, it does not spread.
+    Undef,
+    /// The address of a variable.
+    Address(Symbol),
+    /// A block's parameter.
+    Parameter,
+
+    Binary(BinaryOp, NoWrap),
+    Negate,
+    CompareInts(IntPredicate),
+    CompareFloats(FloatPredicate),
+    Cast(CastOp),
+    /// `condition, if_true, if_false`. A scalar condition may choose between vectors.
+    Select,
+    /// `pointer, bytes`. The offset is sign-extended from any width. If either is a vector, so is
+    /// the result.
+    Offset,
+    Freeze,
+    Intrinsic(Intrinsic),
+
+    /// `scalar`, copied to every lane.
+    Splat,
+    /// `vector, index`.
+    Extract,
+    /// `vector, scalar, index`.
+    Insert,
+    /// `first, second`. Each entry picks a lane of the two joined; a negative one picks `undef`.
+    Shuffle(Rc<[i32]>),
+    /// `mask`: whether any lane is true.
+    Any,
+    /// `mask`: whether every lane is true.
+    All,
+
+    /// A private variable, in the entry block.
+    Stack {
+        size: u64,
+        align: u32,
+    },
+    /// `pointer[, mask]`. A vector of pointers makes it a gather. Lanes that are off give zero.
+    Load(Access),
+    /// `pointer, value[, mask]`. A vector of pointers makes it a scatter, lowest lane first.
+    Store(Access),
+    /// `pointer, operand`, giving the old value.
+    Atomic(AtomicOp, Ordering),
+    /// `pointer, expected, replacement`, giving the old value.
+    CompareExchange(Ordering),
+    Fence(Ordering),
+    /// `pointer`: asks for its cache line. It never faults.
+    Prefetch,
+
+    Call(Symbol),
+    Assembly(Assembly),
+    /// `call`: a further result, counted from 1, of a call or assembly that has several.
+    Result(u32),
+
+    /// A work-item function, with its dimension. It gives a device word.
+    Query(Query, u8),
+    Barrier,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    Shl,
+    LShr,
+    AShr,
+    And,
+    Or,
+    Xor,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+}
+
+/// Promises that hold for each work-item that runs an operation. LLVM's `or disjoint` is an `Add`
+/// with both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct NoWrap {
+    pub signed: bool,
+    pub unsigned: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntPredicate {
+    Eq,
+    Ne,
+    Ult,
+    Ule,
+    Ugt,
+    Uge,
+    Slt,
+    Sle,
+    Sgt,
+    Sge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatPredicate {
+    Oeq,
+    One,
+    Olt,
+    Ole,
+    Ogt,
+    Oge,
+    Ord,
+    Ueq,
+    Une,
+    Ult,
+    Ule,
+    Ugt,
+    Uge,
+    Uno,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CastOp {
+    Truncate,
+    ZeroExtend,
+    SignExtend,
+    /// LLVM's `zext nneg`: either kind of extension is right for the work-items that run it.
+    ExtendNonNegative,
+    FloatTruncate,
+    FloatExtend,
+    FloatToSigned,
+    FloatToUnsigned,
+    SignedToFloat,
+    UnsignedToFloat,
+    PointerToInt,
+    IntToPointer,
+    AddressSpace,
+    /// The only cast that may change the number of lanes.
+    Bits,
+}
+
+/// A pure function whose arguments all have as many lanes as its result, and the same type unless
+/// it says otherwise. None gives poison for any argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Intrinsic {
+    Abs,
+    CountOnes,
+    LeadingZeros,
+    TrailingZeros,
+    ByteSwap,
+    BitReverse,
+    FunnelLeft,
+    FunnelRight,
+    SAddSat,
+    UAddSat,
+    SSubSat,
+    USubSat,
+    Fma,
+    Sqrt,
+    FAbs,
+    CopySign,
+    MinNum,
+    MaxNum,
+    Floor,
+    Ceil,
+    Trunc,
+    RoundEven,
+    /// From a float to an integer type.
+    FloatToSignedSat,
+    /// From a float to an integer type.
+    FloatToUnsignedSat,
+    /// The processor's estimate of 1/x. Scalars and vectors give the same bits.
+    ReciprocalEstimate,
+    /// The processor's estimate of 1/sqrt(x). Scalars and vectors give the same bits.
+    RsqrtEstimate,
+    /// AVX-512's `vscalef`: x * 2^floor(y).
+    Scale,
+    /// AVX-512's `vgetexp`: floor(log2(|x|)).
+    Exponent,
+    /// AVX-512's `vgetmant`, into [0.75, 1.5), with NaN for negative arguments.
+    Mantissa,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub align: u32,
+    pub volatile: bool,
+    /// A store that should bypass the caches.
+    pub streaming: bool,
+    /// Present for atomic loads and stores.
+    pub ordering: Option<Ordering>,
+}
+
+impl Access {
+    pub const fn aligned(align: u32) -> Access {
+        Access {
+            align,
+            volatile: false,
+            streaming: false,
+            ordering: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    Exchange,
+    /// `Add`, `Sub`, `And`, `Or`, `Xor`, a minimum or maximum, `FAdd` or `FSub`.
+    Apply(BinaryOp),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+    Sequential,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Query {
+    GlobalId,
+    LocalId,
+    GroupId,
+    LocalSize,
+    EnqueuedLocalSize,
+    GlobalSize,
+    NumGroups,
+    GlobalOffset,
+    /// Its dimension is 0.
+    WorkDim,
+    /// The address of the `printf` buffer. Its dimension is 0.
+    PrintfBuffer,
+}
