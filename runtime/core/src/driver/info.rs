@@ -1,0 +1,44 @@
+//! What a driver says about its hardware. All other device queries derive from the target.
+
+use crosscl_abi::target::Target;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    Cpu,
+    Gpu,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeviceInfo {
+    pub name: String,
+    pub vendor: String,
+    pub vendor_id: u32,
+    pub kind: DeviceKind,
+    pub target: Target,
+    pub compute_units: u32,
+    /// [`Device::sub_device`](super::Device::sub_device) works.
+    pub divisible: bool,
+    pub clock_mhz: u32,
+    /// Device addresses are addresses in this process.
+    pub shares_host_memory: bool,
+    pub global_memory_bytes: u64,
+    pub max_allocation_bytes: u64,
+    /// The size of the last cache before global memory.
+    pub cache_bytes: u64,
+    pub cache_line_bytes: u32,
+    pub local_memory_bytes: u64,
+    pub max_constant_bytes: u64,
+    /// The largest argument block.
+    pub max_argument_bytes: u32,
+    pub max_group_size: u64,
+    pub max_local_size: [u64; 3],
+}
+
+/// What a device can do with one kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FunctionLimits {
+    pub max_group_size: u64,
+    pub preferred_group_size_multiple: u64,
+    /// For each work-item.
+    pub private_bytes: u64,
+}

@@ -1,0 +1,113 @@
+//! The work that core hands to a driver. It has all been validated, and none of it is empty.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Function;
+
+/// An address in the device's memory or, where that is stated, in this process.
+pub type Address = u64;
+
+pub enum Operation<'a> {
+    Transfer(Transfer),
+    /// Repeats `pattern`, whose length is a power of two up to 128 that divides `bytes`.
+    Fill {
+        address: Address,
+        bytes: u64,
+        pattern: &'a [u8],
+    },
+    Launch(Launch<'a>),
+}
+
+/// A copy of a box of bytes. The source and the destination do not overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    pub direction: Direction,
+    pub from: Place,
+    pub to: Place,
+    /// Bytes in a row, rows in a slice, and slices. A plain copy has `[bytes, 1, 1]`.
+    pub extent: [u64; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    HostToDevice,
+    DeviceToHost,
+    DeviceToDevice,
+}
+
+/// The first byte of a box, and the distances between its rows and its slices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub address: Address,
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+}
+
+impl Transfer {
+    /// A copy of consecutive bytes.
+    pub fn linear(direction: Direction, from: Address, to: Address, bytes: u64) -> Self {
+        let place = |address| Place {
+            address,
+            row_pitch: bytes,
+            slice_pitch: bytes,
+        };
+        Self {
+            direction,
+            from: place(from),
+            to: place(to),
+            extent: [bytes, 1, 1],
+        }
+    }
+
+    /// The number of bytes copied.
+    pub fn bytes(&self) -> u64 {
+        self.extent.iter().product()
+    }
+
+    /// The source and destination address of each row.
+    pub fn rows(&self) -> impl Iterator<Item = (Address, Address)> + use<> {
+        let Self { from, to, .. } = *self;
+        let [_, rows, slices] = self.extent;
+        (0..slices).flat_map(move |slice| {
+            (0..rows).map(move |row| (from.row(row, slice), to.row(row, slice)))
+        })
+    }
+}
+
+impl Place {
+    /// The address at which a row starts.
+    pub fn row(&self, row: u64, slice: u64) -> Address {
+        self.address + row * self.row_pitch + slice * self.slice_pitch
+    }
+}
+
+/// The index space of a launch. Unused dimensions have offset 0 and size 1, and every value fits
+/// the device's `size_t`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NdRange {
+    pub work_dim: u32,
+    pub global_offset: [u64; 3],
+    pub global_size: [u64; 3],
+    /// The last group along a dimension is smaller if this does not divide the global size.
+    pub local_size: [u64; 3],
+}
+
+/// Receives a launch's `printf` buffer, from its first byte to the end of its records.
+pub type PrintfSink = Arc<dyn Fn(&[u8]) + Send + Sync>;
+
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub function: &'a dyn Function,
+    pub range: NdRange,
+    /// The finished argument block, with device addresses and local offsets at the device's pointer
+    /// width. It has no particular alignment, and is valid only during the call.
+    pub arguments: &'a [u8],
+    /// The local memory of one group: the kernel's variables, then its `__local` arguments.
+    pub local_bytes: u64,
+    /// The device memory that each buffer argument covers.
+    pub buffers: &'a [Range<Address>],
+    /// Present if the kernel prints. The driver supplies the buffer, and calls this before the
+    /// launch counts as complete.
+    pub printf: Option<&'a PrintfSink>,
+}
