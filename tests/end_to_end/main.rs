@@ -1,0 +1,9 @@
+//! End-to-end tests, one module per topic. The `crosscl_tests` crate explains the harness.
+
+mod harness;
+
+#[test]
+#[ignore = "not a test: the harness starts its child processes here"]
+fn child_process() {
+    crosscl_tests::child::serve();
+}
