@@ -95,6 +95,12 @@ pub trait Stream: Send {
         tracking: Tracking,
     ) -> Result<Progress, DeviceError>;
 
+    /// Marks the end of everything submitted so far. A stream that queues operations should give a
+    /// fence rather than wait, since core calls this for markers and to release finished work.
+    fn mark(&mut self) -> Result<Progress, DeviceError> {
+        self.finish().map(|()| Progress::Complete)
+    }
+
     /// Waits until everything submitted is complete, and reports the first failure since the last
     /// call.
     fn finish(&mut self) -> Result<(), DeviceError>;
