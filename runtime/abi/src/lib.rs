@@ -5,7 +5,10 @@
 
 pub mod binary;
 pub mod entry;
+pub mod features;
 pub mod kernel;
+pub mod options;
+pub mod printf;
 pub mod protocol;
 pub mod specialisation;
 pub mod target;

@@ -1,12 +1,30 @@
 //! The conversation between a runtime and `crosscl serve`.
 //!
-//! The client sends a request and answers the server's questions about files until the reply comes.
+//! The server speaks first, with a [`Hello`]. The client then sends a request and answers the
+//! server's questions about files until the reply comes, as often as it likes.
+
+mod framing;
+
+pub use framing::{MAX_MESSAGE_BYTES, ProtocolError, receive, receive_hello, send, send_hello};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Digest;
 use crate::binary::{Image, Stage};
 use crate::specialisation::Specialisation;
 use crate::target::Target;
+
+/// Changes whenever the encoding of any message does.
+pub const VERSION: u32 = 1;
+
+/// How a compiler introduces itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hello {
+    /// The versions of crosscl and LLVM, for people.
+    pub release: String,
+    /// Covers the compiler, its LLVM and its builtin library: equal identities give equal code.
+    pub identity: Digest,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {

@@ -1,0 +1,70 @@
+//! The OpenCL C that a target speaks. Device queries and the compiler's macros both come from here,
+//! so they cannot disagree.
+
+use std::fmt;
+
+use crate::target::Target;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    pub major: u8,
+    pub minor: u8,
+}
+
+impl Version {
+    pub const fn new(major: u8, minor: u8) -> Version {
+        Version { major, minor }
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}.{}", self.major, self.minor)
+    }
+}
+
+/// The version of OpenCL that devices report, and that `__OPENCL_VERSION__` holds.
+pub const OPENCL_VERSION: Version = Version::new(3, 0);
+
+/// The language of programs built without `-cl-std`, which is also `CL_DEVICE_OPENCL_C_VERSION`.
+pub const DEFAULT_LANGUAGE: Version = Version::new(1, 2);
+
+/// `CL_DEVICE_OPENCL_C_ALL_VERSIONS`.
+pub const LANGUAGES: [Version; 4] = [
+    Version::new(1, 0),
+    Version::new(1, 1),
+    Version::new(1, 2),
+    Version::new(3, 0),
+];
+
+/// The extensions that change OpenCL C, each at version 1.0.0 and each with a macro of its name.
+pub fn extensions(target: &Target) -> Vec<&'static str> {
+    let opencl = &target.opencl;
+    present(&[
+        ("cl_khr_byte_addressable_store", true),
+        ("cl_khr_global_int32_base_atomics", true),
+        ("cl_khr_global_int32_extended_atomics", true),
+        ("cl_khr_local_int32_base_atomics", true),
+        ("cl_khr_local_int32_extended_atomics", true),
+        ("cl_khr_int64_base_atomics", opencl.int64_atomics),
+        ("cl_khr_int64_extended_atomics", opencl.int64_atomics),
+        ("cl_khr_fp64", opencl.fp64),
+    ])
+}
+
+/// `CL_DEVICE_OPENCL_C_FEATURES`, each at version 3.0.0.
+pub fn language_features(target: &Target) -> Vec<&'static str> {
+    present(&[
+        ("__opencl_c_atomic_order_acq_rel", true),
+        ("__opencl_c_atomic_order_seq_cst", true),
+        ("__opencl_c_atomic_scope_device", true),
+        ("__opencl_c_fp64", target.opencl.fp64),
+        ("__opencl_c_int64", true),
+    ])
+}
+
+fn present(table: &[(&'static str, bool)]) -> Vec<&'static str> {
+    (table.iter())
+        .filter_map(|&(name, is_present)| is_present.then_some(name))
+        .collect()
+}
