@@ -1,0 +1,1 @@
+//! The crosscl compiler: OpenCL C to machine code for any target.
