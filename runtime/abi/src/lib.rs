@@ -7,6 +7,7 @@ pub mod binary;
 pub mod entry;
 pub mod features;
 pub mod kernel;
+pub mod layout;
 pub mod options;
 pub mod printf;
 pub mod protocol;
