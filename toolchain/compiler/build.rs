@@ -37,5 +37,12 @@ fn main() {
     let libraries = llvm_config("--libdir");
     println!("cargo::rustc-link-search=native={libraries}");
     println!("cargo::rustc-link-lib=dylib=clang-cpp");
+    for library in ["lldELF", "lldCommon"] {
+        println!("cargo::rustc-link-lib=static:-bundle={library}");
+    }
+    // lld can compress sections. libLLVM needs the same two files, so they are always there.
+    for library in ["libz.so.1", "libzstd.so.1"] {
+        println!("cargo::rustc-link-lib=dylib:+verbatim={library}");
+    }
     println!("cargo::rustc-env=CLANG_HEADERS={libraries}/clang/22/include");
 }

@@ -1,0 +1,158 @@
+//! Has LLVM turn a written module into an object file, assembly or optimised IR.
+
+use std::cell::RefCell;
+use std::ffi::{CStr, c_void};
+use std::sync::{Mutex, Once, PoisonError};
+
+use crosscl_abi::target::{Architecture, Target};
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::llvm_sys::LLVMDiagnosticSeverity;
+use inkwell::llvm_sys::core::{
+    LLVMContextSetDiagnosticHandler, LLVMDisposeMessage, LLVMGetDiagInfoDescription,
+    LLVMGetDiagInfoSeverity,
+};
+use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{
+    self, CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple,
+};
+
+use super::passes::Pipeline;
+use super::processor::Processor;
+use super::{Emit, Error};
+
+/// Target machines that no thread is using. Making one, with its tables, takes milliseconds.
+static IDLE_MACHINES: Mutex<Vec<Generator>> = Mutex::new(Vec::new());
+
+thread_local! {
+    /// The errors that LLVM has reported on this thread, such as those in inline assembly.
+    static REPORTED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+}
+
+struct Generator {
+    target: Target,
+    level: OptimizationLevel,
+    machine: TargetMachine,
+}
+
+// SAFETY: a target machine belongs to no thread or context, and only its owner uses it.
+unsafe impl Send for Generator {}
+
+impl Generator {
+    fn take(target: &Target, level: OptimizationLevel) -> Result<Generator, Error> {
+        let mut idle = IDLE_MACHINES.lock().unwrap_or_else(PoisonError::into_inner);
+        let fits = |it: &Generator| it.level == level && it.target == *target;
+        match idle.iter().position(fits) {
+            Some(index) => Ok(idle.swap_remove(index)),
+            None => Generator::new(target, level),
+        }
+    }
+
+    fn new(target: &Target, level: OptimizationLevel) -> Result<Generator, Error> {
+        static INITIALISE: Once = Once::new();
+        INITIALISE.call_once(|| targets::Target::initialize_all(&InitializationConfig::default()));
+
+        let mut features = target.features.clone();
+        if Processor::of(target).has_avx2 {
+            // Without this, LLVM replaces each gather by a branch for every lane.
+            features.insert(0, "+fast-gather".into());
+        }
+        let relocation = match target.architecture {
+            Architecture::Nvptx64 => RelocMode::Default,
+            _ => RelocMode::PIC,
+        };
+        let triple = TargetTriple::create(&target.triple);
+        let (cpu, features) = (&target.cpu, features.join(","));
+        let machine = targets::Target::from_triple(&triple).ok().and_then(|it| {
+            it.create_target_machine(
+                &triple,
+                cpu,
+                &features,
+                level,
+                relocation,
+                CodeModel::Default,
+            )
+        });
+        let unknown = || Error::Unsupported(format!("the triple `{}`", target.triple));
+        Ok(Generator {
+            target: target.clone(),
+            level,
+            machine: machine.ok_or_else(unknown)?,
+        })
+    }
+
+    fn put_back(self) {
+        let mut idle = IDLE_MACHINES.lock().unwrap_or_else(PoisonError::into_inner);
+        idle.push(self);
+    }
+}
+
+/// Without a handler, LLVM prints an error and ends the process.
+extern "C" fn record_error(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
+    // SAFETY: LLVM passes a live diagnostic, and its description is freed once, after the copy.
+    unsafe {
+        if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
+            let description = LLVMGetDiagInfoDescription(diagnostic);
+            let text = CStr::from_ptr(description).to_string_lossy().into_owned();
+            LLVMDisposeMessage(description);
+            REPORTED.with_borrow_mut(|errors| errors.push(text));
+        }
+    }
+}
+
+/// Compiles the text of a module. [`Emit::Code`] gives an object file, or PTX for a GPU.
+pub fn compile(
+    text: &str,
+    target: &Target,
+    pipeline: &Pipeline,
+    emit: Emit,
+) -> Result<Vec<u8>, Error> {
+    let generator = Generator::take(target, pipeline.code_generation)?;
+    let machine = &generator.machine;
+    let context = Context::create();
+    // SAFETY: the context is alive, and the handler uses no data of its own.
+    unsafe {
+        LLVMContextSetDiagnosticHandler(context.raw(), Some(record_error), std::ptr::null_mut())
+    };
+
+    // The parser takes default alignments from the layout, and stops at a NUL.
+    let layout = machine.get_target_data().get_data_layout();
+    let text = format!(
+        "target datalayout = \"{}\"\ntarget triple = \"{}\"\n{text}\0",
+        layout.as_str().to_string_lossy(),
+        machine.get_triple().as_str().to_string_lossy(),
+    );
+    let internal = |message: inkwell::support::LLVMString| Error::Internal(message.to_string());
+    // inkwell never frees the buffer that it parses, so the buffer only borrows the text.
+    let buffer = MemoryBuffer::create_from_memory_range(&text.as_bytes()[..text.len() - 1], "");
+    let module = context.create_module_from_ir(buffer).map_err(internal)?;
+    module.verify().map_err(internal)?;
+    let options = PassBuilderOptions::create();
+    options.set_loop_vectorization(false);
+    options.set_loop_slp_vectorization(false);
+    (module.run_passes(pipeline.passes, machine, options)).map_err(internal)?;
+
+    let kind = match (emit, target.architecture) {
+        (Emit::Ir, _) => None,
+        (Emit::Assembly, _) | (_, Architecture::Nvptx64) => Some(FileType::Assembly),
+        (Emit::Code, _) => Some(FileType::Object),
+    };
+    let bytes = match kind {
+        None => module.to_string().into_bytes(),
+        Some(kind) => {
+            let output = machine
+                .write_to_memory_buffer(&module, kind)
+                .map_err(internal)?;
+            output.as_slice().to_vec()
+        }
+    };
+    let errors = REPORTED.take();
+    if !errors.is_empty() {
+        return Err(Error::CodeGeneration(errors.join("\n")));
+    }
+    drop(module);
+    generator.put_back();
+    Ok(bytes)
+}

@@ -1,0 +1,132 @@
+//! Turns a prepared SPIR module into code for a target.
+//!
+//! ```text
+//! SPIR -read-> SSA form -cpu or gpu-> entry points -write-> LLVM IR -codegen-> object -link-> ELF
+//!                                                                          \-> PTX
+//! ```
+//!
+//! Reading and writing the SSA form is the one way in which layout is made explicit and address
+//! spaces are mapped, so kernels for every target, and the helpers that they call, go through it.
+
+mod codegen;
+mod cpu;
+mod cursor;
+mod link;
+mod passes;
+mod processor;
+mod program;
+mod read;
+mod support;
+mod write;
+
+use crosscl_abi::binary::Code;
+use crosscl_abi::kernel::{Kernel, Schedule, Signature};
+use crosscl_abi::specialisation::Specialisation;
+use crosscl_abi::target::Target;
+use crosscl_simd::Effort;
+use crosscl_simd::ir::{Op, Query};
+use inkwell::module::Module;
+
+use processor::Processor;
+use program::Export;
+
+/// What to generate from a module.
+pub struct Job<'a> {
+    /// The kernels to generate. Each is the module's function of the same name.
+    pub signatures: &'a [Signature],
+    pub target: &'a Target,
+    pub effort: Effort,
+    pub assumes: &'a Specialisation,
+    pub emit: Emit,
+    pub keep: Option<Keep<'a>>,
+    pub library: Library<'a>,
+}
+
+/// Receives a file name and the text of the code after a stage.
+pub type Keep<'a> = &'a dyn Fn(&str, &str);
+
+/// Gives the bitcode of a prepared SPIR module that defines these functions of the builtin library.
+pub type Library<'a> = &'a dyn Fn(&[String]) -> Result<Vec<u8>, String>;
+
+/// What [`Code::bytes`] should hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emit {
+    /// A shared object, or PTX for a GPU.
+    Code,
+    Ir,
+    Assembly,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`{0}` is used but never defined")]
+    Undefined(String),
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    #[error("the code needs the C library function `{name}`, which kernels cannot call: {reason}")]
+    MissingHelper { name: String, reason: String },
+    #[error("{0}")]
+    CodeGeneration(String),
+    #[error("linking failed: {0}")]
+    Link(String),
+    #[error(transparent)]
+    Vectoriser(#[from] crosscl_simd::Error),
+    #[error("internal error in the back end: {0}")]
+    Internal(String),
+}
+
+/// A kernel's entry point, and what its driver must know.
+struct Entry {
+    export: Export,
+    local_bytes: u64,
+    schedule: Schedule,
+}
+
+/// Generates code for the kernels of `spir`. The result has no `printf` strings.
+pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
+    let is_gpu = Processor::of(job.target).is_gpu();
+    let names = job.signatures.iter().map(|it| it.name.as_str());
+    let (program, bodies) = read::read(spir, job.target, names)?;
+
+    let (mut exports, mut kernels) = (Vec::new(), Vec::new());
+    for (index, (body, signature)) in bodies.into_iter().zip(job.signatures).enumerate() {
+        let symbol = format!("crosscl{index}_{}", write::identifier(&signature.name));
+        let uses_printf =
+            (body.function.values.values()).any(|it| it.op == Op::Query(Query::PrintfBuffer, 0));
+        let entry = cpu::entry(symbol.clone(), body.function, signature, &program, job)?;
+        exports.push(entry.export);
+        kernels.push(Kernel {
+            signature: signature.clone(),
+            symbol,
+            local_bytes: entry.local_bytes,
+            uses_printf,
+            schedule: entry.schedule,
+        });
+    }
+
+    let text = write::write(&program, &exports, job.target)?;
+    let pipeline = match is_gpu {
+        true => passes::for_gpu(job.effort),
+        false => passes::for_cpu(job.effort),
+    };
+    let compile = |emit| codegen::compile(&text, job.target, &pipeline, emit);
+    if let Some(keep) = job.keep {
+        keep("lowered.ll", &text);
+        keep("final.ll", &String::from_utf8_lossy(&compile(Emit::Ir)?));
+        keep(
+            "final.s",
+            &String::from_utf8_lossy(&compile(Emit::Assembly)?),
+        );
+    }
+    let mut bytes = compile(job.emit)?;
+    if job.emit == Emit::Code && !is_gpu {
+        let mut objects = vec![bytes];
+        support::complete(&mut objects, job)?;
+        bytes = link::link(&objects)?;
+    }
+    Ok(Code {
+        bytes,
+        kernels,
+        printf_strings: Vec::new(),
+    })
+}

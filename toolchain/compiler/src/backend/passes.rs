@@ -1,0 +1,42 @@
+//! The LLVM passes that run on a written module, before code generation.
+
+use crosscl_simd::Effort;
+use inkwell::OptimizationLevel;
+
+pub struct Pipeline {
+    /// In the syntax of `opt -passes`.
+    pub passes: &'static str,
+    pub code_generation: OptimizationLevel,
+}
+
+/// The vectoriser has already folded, numbered and hoisted, and leaves a group's variables on the
+/// stack for `sroa`.
+///
+/// `instcombine`, `instsimplify` and `early-cse` would undo forms that the writer chose: masks that
+/// cross blocks in wide lanes, and 32-bit gather indices in the gather's own block.
+pub fn for_cpu(effort: Effort) -> Pipeline {
+    Pipeline {
+        passes: "function(sroa,simplifycfg,adce)",
+        code_generation: match effort {
+            Effort::Scalar | Effort::Quick => OptimizationLevel::Less,
+            Effort::Thorough => OptimizationLevel::Default,
+        },
+    }
+}
+
+/// The GPU's driver optimises again, but unrolls too late to keep private arrays in registers.
+pub fn for_gpu(effort: Effort) -> Pipeline {
+    let passes = match effort {
+        Effort::Scalar => "function(sroa,adce)",
+        Effort::Quick => {
+            "function(sroa,infer-address-spaces,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
+             loop-mssa(loop-rotate,licm),loop-unroll<O2>,sroa,instsimplify,simplifycfg),\
+             cgscc(function-attrs)"
+        }
+        Effort::Thorough => "function(infer-address-spaces),default<O3>",
+    };
+    Pipeline {
+        passes,
+        code_generation: OptimizationLevel::Default,
+    }
+}

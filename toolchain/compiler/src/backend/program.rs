@@ -1,0 +1,98 @@
+//! A module in the SSA form: what the reader makes and the writer takes.
+
+use cranelift_entity::PrimaryMap;
+use crosscl_simd::ir::{self, Assembly, Location, Space, Symbol, SymbolData, Type};
+
+/// The variables and functions that kernels refer to, with the tables that [`ir`] leaves opaque.
+#[derive(Default)]
+pub struct Program {
+    pub symbols: ir::Symbols,
+    /// One entry for each of `symbols`.
+    pub definitions: PrimaryMap<Symbol, Definition>,
+    pub positions: PrimaryMap<Location, Position>,
+    pub assemblies: PrimaryMap<Assembly, InlineAssembly>,
+}
+
+pub struct Definition {
+    pub name: String,
+    pub contents: Contents,
+}
+
+pub enum Contents {
+    /// A variable without an initial value, such as a `__local` one.
+    Uninitialised,
+    Data(Data),
+    /// The `__local` arguments of a GPU kernel, whose size each launch gives.
+    DynamicLocalMemory,
+    Function {
+        results: Vec<Type>,
+        /// `None` for one of LLVM's intrinsics.
+        body: Option<ir::Function>,
+    },
+}
+
+/// A variable's initial value.
+pub struct Data {
+    pub bytes: Vec<u8>,
+    /// In rising order of place.
+    pub relocations: Vec<Relocation>,
+    pub read_only: bool,
+}
+
+/// The pointer at byte `place` points `offset` bytes into `symbol`.
+pub struct Relocation {
+    pub place: usize,
+    pub space: Space,
+    pub symbol: Symbol,
+    pub offset: i64,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+pub struct InlineAssembly {
+    pub text: Vec<u8>,
+    pub constraints: Vec<u8>,
+    pub has_side_effects: bool,
+    pub results: Vec<Type>,
+}
+
+/// A function that the machine code exports.
+pub struct Export {
+    pub name: String,
+    pub function: ir::Function,
+    pub results: Vec<Type>,
+    /// What stands between `define` and the result type in LLVM's syntax.
+    pub linkage: &'static str,
+    /// LLVM's attributes for each parameter. The list may end early.
+    pub parameter_attributes: Vec<String>,
+    pub attributes: String,
+}
+
+impl Program {
+    pub fn add(&mut self, name: &str, data: SymbolData, contents: Contents) -> Symbol {
+        self.symbols.push(data);
+        self.definitions.push(Definition {
+            name: name.to_owned(),
+            contents,
+        })
+    }
+
+    /// The symbol for one of LLVM's intrinsics, which returns `result`.
+    pub fn intrinsic(&mut self, name: &str, result: Type) -> Symbol {
+        let known = self.definitions.iter().find(|(_, it)| it.name == name);
+        if let Some((symbol, _)) = known {
+            return symbol;
+        }
+        let pure = result != Type::VOID;
+        let contents = Contents::Function {
+            results: pure.then_some(result).into_iter().collect(),
+            body: None,
+        };
+        self.add(name, SymbolData::Function { pure }, contents)
+    }
+}

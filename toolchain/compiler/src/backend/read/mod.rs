@@ -1,0 +1,175 @@
+//! Reads a SPIR module into the SSA form.
+//!
+//! This is where layout becomes explicit. Every size and offset is taken from the SPIR data layout,
+//! so nothing that the target's own layout says about structs and vectors can change it later.
+//! Only what the requested functions refer to is read.
+
+mod constants;
+mod function;
+mod instructions;
+mod intrinsics;
+mod memory;
+mod view;
+
+use crosscl_abi::target::{Architecture, Target};
+use crosscl_simd::ir::{self, Location, Space, Symbol, SymbolData, Type};
+use inkwell::module::Module;
+use rustc_hash::FxHashMap;
+
+use super::Error;
+use super::program::{Contents, Position, Program};
+use view::{Layout, Node, NodeType, Shape};
+
+struct Reader<'m> {
+    program: Program,
+    layout: Layout<'m>,
+    /// The integer type that is as wide as a pointer.
+    word: Type,
+    architecture: Architecture,
+    symbols: FxHashMap<Node<'m>, Symbol>,
+    locations: FxHashMap<Position, Location>,
+}
+
+/// A function's body and the types of its results.
+pub struct Body {
+    pub function: ir::Function,
+    pub results: Vec<Type>,
+}
+
+/// Reads the functions called `names`, and all that they refer to.
+pub fn read<'a>(
+    module: &Module,
+    target: &Target,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Result<(Program, Vec<Body>), Error> {
+    let mut reader = Reader {
+        program: Program::default(),
+        layout: Layout::of(module),
+        word: Type::int(target.pointer_bits.into()),
+        architecture: target.architecture,
+        symbols: FxHashMap::default(),
+        locations: FxHashMap::default(),
+    };
+    let mut bodies = Vec::new();
+    for name in names {
+        let node = Node::function(module, name).ok_or_else(|| Error::Undefined(name.into()))?;
+        bodies.push(Body {
+            function: function::read(&mut reader, node)?,
+            results: reader.flat_types(node.result_type())?,
+        });
+    }
+    Ok((reader.program, bodies))
+}
+
+fn unsupported(node: Node) -> Error {
+    Error::Unsupported(format!("`{}`", node.text()))
+}
+
+impl<'m> Reader<'m> {
+    /// The type for anything but an aggregate. A vector of one element becomes a scalar.
+    fn ty(&self, ty: NodeType) -> Result<Type, Error> {
+        let too_wide = |_| Error::Unsupported("a value of more than 65535 bits or lanes".into());
+        Ok(match ty.shape() {
+            Shape::Void => Type::VOID,
+            Shape::Int(bits) => Type::int(bits.try_into().map_err(too_wide)?),
+            Shape::Float(bits) => Type::float(bits),
+            Shape::Pointer(number) => Type::pointer(space(number)?),
+            Shape::Vector(element, lanes) => {
+                (self.ty(element)?).with_lanes(lanes.try_into().map_err(too_wide)?)
+            }
+            Shape::Array(..) | Shape::Struct(_) | Shape::Other => {
+                let what = "a value that is no number, vector or pointer";
+                return Err(Error::Unsupported(what.into()));
+            }
+        })
+    }
+
+    /// The scalars and vectors that make up a value of type `ty`, each with its offset.
+    fn flatten(&self, ty: NodeType<'m>) -> Result<Vec<(u64, Type)>, Error> {
+        let Some(members) = self.layout.members(ty) else {
+            let ty = self.ty(ty)?;
+            return Ok((ty != Type::VOID).then_some((0, ty)).into_iter().collect());
+        };
+        let mut parts = Vec::new();
+        for (start, member) in members {
+            let moved = |(offset, ty)| (start + offset, ty);
+            parts.extend(self.flatten(member)?.into_iter().map(moved));
+        }
+        Ok(parts)
+    }
+
+    fn flat_types(&self, ty: NodeType<'m>) -> Result<Vec<Type>, Error> {
+        Ok(self.flatten(ty)?.into_iter().map(|(_, ty)| ty).collect())
+    }
+
+    fn variable(&mut self, node: Node<'m>) -> Result<Symbol, Error> {
+        if let Some(&symbol) = self.symbols.get(&node) {
+            return Ok(symbol);
+        }
+        let initialiser = (node.initialiser()).ok_or_else(|| Error::Undefined(node.name()))?;
+        let space = self.space_of(node)?;
+        let ty = node.variable_type();
+        let data = SymbolData::Variable {
+            space,
+            size: self.layout.size(ty),
+            align: node.alignment().max(self.layout.alignment(ty)),
+        };
+        // The symbol exists before its value is read, since the value may point to it.
+        let symbol = (self.program).add(&node.name(), data, Contents::Uninitialised);
+        self.symbols.insert(node, symbol);
+        if space != Space::Local {
+            let read_only = node.is_read_only() || space == Space::Constant;
+            let data = self.data(initialiser, read_only)?;
+            self.program.definitions[symbol].contents = Contents::Data(data);
+        }
+        Ok(symbol)
+    }
+
+    fn callee(&mut self, node: Node<'m>) -> Result<Symbol, Error> {
+        if let Some(&symbol) = self.symbols.get(&node) {
+            return Ok(symbol);
+        }
+        let name = node.name();
+        if node.copies_a_parameter() {
+            let what = format!("a call that passes a struct to `{name}`, which is not inlined,");
+            return Err(Error::Unsupported(what));
+        }
+        let data = SymbolData::Function {
+            pure: !node.writes_memory(),
+        };
+        let symbol = self.program.add(&name, data, Contents::Uninitialised);
+        self.symbols.insert(node, symbol);
+        let body = match name.starts_with("llvm.") {
+            true => None,
+            false => Some(function::read(self, node)?),
+        };
+        let results = self.flat_types(node.result_type())?;
+        self.program.definitions[symbol].contents = Contents::Function { results, body };
+        Ok(symbol)
+    }
+
+    fn space_of(&self, pointer: Node) -> Result<Space, Error> {
+        match pointer.ty().shape() {
+            Shape::Pointer(number) => space(number),
+            _ => Err(unsupported(pointer)),
+        }
+    }
+
+    fn location(&mut self, instruction: Node) -> Option<Location> {
+        let (file, line, column) = instruction.position()?;
+        let file = String::from_utf8_lossy(&file).into_owned();
+        let entry = self.locations.entry(Position { file, line, column });
+        Some(*entry.or_insert_with_key(|position| self.program.positions.push(position.clone())))
+    }
+}
+
+fn space(number: u32) -> Result<Space, Error> {
+    match number {
+        0 => Ok(Space::Private),
+        1 => Ok(Space::Global),
+        2 => Ok(Space::Constant),
+        3 => Ok(Space::Local),
+        4 => Ok(Space::Generic),
+        _ => Err(Error::Unsupported(format!("address space {number}"))),
+    }
+}

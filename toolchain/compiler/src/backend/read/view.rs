@@ -1,0 +1,397 @@
+//! A safe, read-only view of an LLVM module.
+//!
+//! inkwell hides constant expressions and gives each kind of value its own type, which suits code
+//! that builds IR better than code that walks it. LLVM's accessors cast without checking, so each
+//! one here checks the kind of its subject first.
+
+use std::marker::PhantomData;
+
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::{LLVMTypeRef, LLVMValueRef};
+use inkwell::llvm_sys::target::{
+    LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement,
+    LLVMTargetDataRef,
+};
+use inkwell::llvm_sys::{
+    LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMAttributeFunctionIndex, LLVMGEPFlagInBounds,
+    LLVMGEPFlagNUSW, LLVMGEPFlagNUW, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind,
+    LLVMValueKind,
+};
+use inkwell::module::Module;
+use inkwell::values::AsValueRef;
+
+use crosscl_simd::ir::NoWrap;
+
+/// A value, basic block or instruction of a module that lives for `'m`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Node<'m>(LLVMValueRef, PhantomData<&'m ()>);
+
+#[derive(Clone, Copy)]
+pub struct NodeType<'m>(LLVMTypeRef, PhantomData<&'m ()>);
+
+/// The SPIR data layout.
+#[derive(Clone, Copy)]
+pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
+
+pub enum Shape<'m> {
+    Void,
+    Int(u32),
+    Float(u16),
+    Pointer(u32),
+    Vector(NodeType<'m>, u32),
+    Array(NodeType<'m>, u64),
+    Struct(Vec<NodeType<'m>>),
+    Other,
+}
+
+/// Defines accessors for nodes that pass one of LLVM's `IsA` tests.
+macro_rules! accessors {
+    ($($name:ident($($test:ident)|+) -> $result:ty = |$raw:ident| $body:expr;)*) => {$(
+        pub fn $name(self) -> $result {
+            let $raw = self.0;
+            // SAFETY: the node is alive for `'m`, and the assertion checks the class that the
+            // accessor casts it to.
+            unsafe {
+                assert!($(!$test($raw).is_null())||+, concat!("no ", stringify!($name)));
+                $body
+            }
+        }
+    )*};
+}
+
+/// Copies one of LLVM's strings.
+///
+/// # Safety
+/// `start` must be null or point to `length` bytes.
+unsafe fn bytes(start: *const std::ffi::c_char, length: usize) -> Vec<u8> {
+    if start.is_null() {
+        return Vec::new();
+    }
+    // SAFETY: the caller promises it.
+    unsafe { std::slice::from_raw_parts(start.cast(), length) }.to_vec()
+}
+
+impl<'m> Node<'m> {
+    pub fn function(module: &'m Module, name: &str) -> Option<Node<'m>> {
+        Node::new(module.get_function(name)?.as_value_ref())
+    }
+
+    fn new(raw: LLVMValueRef) -> Option<Node<'m>> {
+        (!raw.is_null()).then_some(Node(raw, PhantomData))
+    }
+
+    fn present(raw: LLVMValueRef) -> Node<'m> {
+        Node::new(raw).expect("LLVM gave no value")
+    }
+
+    pub fn kind(self) -> LLVMValueKind {
+        // SAFETY: every live value has a kind.
+        unsafe { LLVMGetValueKind(self.0) }
+    }
+
+    pub fn ty(self) -> NodeType<'m> {
+        // SAFETY: every live value has a type.
+        NodeType(unsafe { LLVMTypeOf(self.0) }, PhantomData)
+    }
+
+    pub fn name(self) -> String {
+        let mut length = 0;
+        // SAFETY: every live value has a name, of the length that LLVM reports.
+        let name = unsafe { bytes(LLVMGetValueName2(self.0, &mut length), length) };
+        String::from_utf8_lossy(&name).into_owned()
+    }
+
+    pub fn text(self) -> String {
+        // SAFETY: every live value can be printed, and the message is freed once, after the copy.
+        unsafe {
+            let message = LLVMPrintValueToString(self.0);
+            let text = std::ffi::CStr::from_ptr(message).to_string_lossy();
+            let text = text.trim().to_owned();
+            LLVMDisposeMessage(message);
+            text
+        }
+    }
+
+    pub fn is_instruction(self) -> bool {
+        self.kind() == LLVMValueKind::LLVMInstructionValueKind
+    }
+
+    accessors! {
+        operands(LLVMIsAUser) -> Vec<Node<'m>> = |raw| (0..LLVMGetNumOperands(raw) as u32)
+            .map(|index| Node::present(LLVMGetOperand(raw, index)))
+            .collect();
+        opcode(LLVMIsAInstruction | LLVMIsAConstantExpr) -> LLVMOpcode = |raw| {
+            match LLVMIsAInstruction(raw).is_null() {
+                true => LLVMGetConstOpcode(raw),
+                false => LLVMGetInstructionOpcode(raw),
+            }
+        };
+
+        parameters(LLVMIsAFunction) -> Vec<Node<'m>> = |raw| (0..LLVMCountParams(raw))
+            .map(|index| Node::present(LLVMGetParam(raw, index)))
+            .collect();
+        result_type(LLVMIsAFunction) -> NodeType<'m> =
+            |raw| NodeType(LLVMGetReturnType(LLVMGlobalGetValueType(raw)), PhantomData);
+        entry_block(LLVMIsAFunction) -> Option<Node<'m>> = |raw| {
+            let block = LLVMGetFirstBasicBlock(raw);
+            (!block.is_null()).then(|| Node::present(LLVMBasicBlockAsValue(block)))
+        };
+        writes_memory(LLVMIsAFunction) -> bool = |raw| {
+            // The attribute has two bits for each kind of memory: reads, then writes.
+            const WRITE_BITS: u64 = 0xaaaa_aaaa;
+            let kind = LLVMGetEnumAttributeKindForName(c"memory".as_ptr(), 6);
+            let memory = LLVMGetEnumAttributeAtIndex(raw, LLVMAttributeFunctionIndex, kind);
+            memory.is_null() || LLVMGetEnumAttributeValue(memory) & WRITE_BITS != 0
+        };
+        copies_a_parameter(LLVMIsAFunction) -> bool = |raw| {
+            let kind = LLVMGetEnumAttributeKindForName(c"byval".as_ptr(), 5);
+            (1..=LLVMCountParams(raw))
+                .any(|index| !LLVMGetEnumAttributeAtIndex(raw, index, kind).is_null())
+        };
+
+        variable_type(LLVMIsAGlobalVariable) -> NodeType<'m> =
+            |raw| NodeType(LLVMGlobalGetValueType(raw), PhantomData);
+        initialiser(LLVMIsAGlobalVariable) -> Option<Node<'m>> =
+            |raw| Node::new(LLVMGetInitializer(raw));
+        is_read_only(LLVMIsAGlobalVariable) -> bool = |raw| LLVMIsGlobalConstant(raw) != 0;
+        alignment(
+            LLVMIsAGlobalVariable | LLVMIsAAllocaInst | LLVMIsALoadInst | LLVMIsAStoreInst
+        ) -> u32 = |raw| LLVMGetAlignment(raw);
+
+        instructions(LLVMIsABasicBlock) -> Vec<Node<'m>> = |raw| {
+            let first = Node::new(LLVMGetFirstInstruction(LLVMValueAsBasicBlock(raw)));
+            std::iter::successors(first, |it| Node::new(LLVMGetNextInstruction(it.0))).collect()
+        };
+        successors(LLVMIsABasicBlock) -> Vec<Node<'m>> = |raw| {
+            let terminator = LLVMGetBasicBlockTerminator(LLVMValueAsBasicBlock(raw));
+            assert!(!terminator.is_null(), "a block has no terminator");
+            (0..LLVMGetNumSuccessors(terminator))
+                .map(|index| LLVMBasicBlockAsValue(LLVMGetSuccessor(terminator, index)))
+                .map(Node::present)
+                .collect()
+        };
+        incoming(LLVMIsAPHINode) -> Vec<(Node<'m>, Node<'m>)> = |raw| (0..LLVMCountIncoming(raw))
+            .map(|index| {
+                let block = LLVMBasicBlockAsValue(LLVMGetIncomingBlock(raw, index));
+                (Node::present(block), Node::present(LLVMGetIncomingValue(raw, index)))
+            })
+            .collect();
+        case_values(LLVMIsASwitchInst) -> Vec<Node<'m>> = |raw| (1..LLVMGetNumSuccessors(raw))
+            .map(|index| Node::present(LLVMGetSwitchCaseValue(raw, index)))
+            .collect();
+
+        position(LLVMIsAInstruction) -> Option<(Vec<u8>, u32, u32)> = |raw| {
+            let line = LLVMGetDebugLocLine(raw);
+            (line != 0).then(|| {
+                let mut length = 0;
+                let start = LLVMGetDebugLocFilename(raw, &mut length);
+                (bytes(start, length as usize), line, LLVMGetDebugLocColumn(raw))
+            })
+        };
+        is_volatile(LLVMIsALoadInst | LLVMIsAStoreInst) -> bool = |raw| LLVMGetVolatile(raw) != 0;
+        ordering(
+            LLVMIsALoadInst | LLVMIsAStoreInst | LLVMIsAFenceInst | LLVMIsAAtomicRMWInst
+        ) -> LLVMAtomicOrdering = |raw| LLVMGetOrdering(raw);
+        success_ordering(LLVMIsAAtomicCmpXchgInst) -> LLVMAtomicOrdering =
+            |raw| LLVMGetCmpXchgSuccessOrdering(raw);
+        atomic_operation(LLVMIsAAtomicRMWInst) -> LLVMAtomicRMWBinOp =
+            |raw| LLVMGetAtomicRMWBinOp(raw);
+        int_predicate(LLVMIsAICmpInst) -> LLVMIntPredicate = |raw| LLVMGetICmpPredicate(raw);
+        float_predicate(LLVMIsAFCmpInst) -> LLVMRealPredicate = |raw| LLVMGetFCmpPredicate(raw);
+        is_non_negative(LLVMIsAZExtInst) -> bool = |raw| LLVMGetNNeg(raw) != 0;
+        no_wrap(LLVMIsABinaryOperator) -> NoWrap = |raw| {
+            use LLVMOpcode::*;
+            let (signed, unsigned) = match LLVMGetInstructionOpcode(raw) {
+                LLVMAdd | LLVMSub | LLVMMul | LLVMShl => (LLVMGetNSW(raw), LLVMGetNUW(raw)),
+                LLVMOr => (LLVMGetIsDisjoint(raw), LLVMGetIsDisjoint(raw)),
+                _ => (0, 0),
+            };
+            NoWrap { signed: signed != 0, unsigned: unsigned != 0 }
+        };
+        allocated_type(LLVMIsAAllocaInst) -> NodeType<'m> =
+            |raw| NodeType(LLVMGetAllocatedType(raw), PhantomData);
+        member_path(LLVMIsAExtractValueInst | LLVMIsAInsertValueInst) -> Vec<u32> =
+            |raw| std::slice::from_raw_parts(LLVMGetIndices(raw), LLVMGetNumIndices(raw) as usize)
+                .to_vec();
+        shuffle_mask(LLVMIsAShuffleVectorInst) -> Vec<i32> = |raw| (0..LLVMGetNumMaskElements(raw))
+            .map(|index| LLVMGetMaskValue(raw, index))
+            .collect();
+
+        assembly(LLVMIsAInlineAsm) -> (Vec<u8>, Vec<u8>, bool) = |raw| {
+            let mut length = 0;
+            let text = bytes(LLVMGetInlineAsmAsmString(raw, &mut length), length);
+            let constraints = bytes(LLVMGetInlineAsmConstraintString(raw, &mut length), length);
+            (text, constraints, LLVMGetInlineAsmHasSideEffects(raw) != 0)
+        };
+
+        float_value(LLVMIsAConstantFP) -> f64 = |raw| LLVMConstRealGetDouble(raw, &mut 0);
+        words(LLVMIsAConstantInt | LLVMIsAConstantFP) -> Vec<u64> = |raw| constant_words(raw);
+    }
+
+    /// The indexed type and the promises of a `getelementptr` instruction or expression.
+    pub fn indexing(self) -> (NodeType<'m>, NoWrap) {
+        assert!(self.opcode() == LLVMOpcode::LLVMGetElementPtr);
+        // SAFETY: the node is a `getelementptr`.
+        let (ty, flags) = unsafe {
+            let ty = LLVMGetGEPSourceElementType(self.0);
+            (ty, LLVMGEPGetNoWrapFlags(self.0))
+        };
+        let no_wrap = NoWrap {
+            signed: flags & (LLVMGEPFlagInBounds | LLVMGEPFlagNUSW) != 0,
+            unsigned: flags & LLVMGEPFlagNUW != 0,
+        };
+        (NodeType(ty, PhantomData), no_wrap)
+    }
+
+    /// A member of a constant vector, array or struct.
+    pub fn element(self, index: u32) -> Option<Node<'m>> {
+        // SAFETY: the node is checked to be a constant, and LLVM checks the index.
+        unsafe {
+            let constant = Node::new(LLVMIsAConstant(self.0))?;
+            Node::new(LLVMGetAggregateElement(constant.0, index))
+        }
+    }
+
+    /// The value of an integer constant of at most 64 bits, sign-extended.
+    pub fn signed_constant(self) -> Option<i64> {
+        let is_constant = self.kind() == LLVMValueKind::LLVMConstantIntValueKind;
+        let fits = matches!(self.ty().shape(), Shape::Int(..=64));
+        // SAFETY: the node is such a constant.
+        (is_constant && fits).then(|| unsafe { LLVMConstIntGetSExtValue(self.0) })
+    }
+
+    /// The alignment that a call promises for one of its pointer arguments.
+    pub fn argument_alignment(self, index: u32) -> u32 {
+        assert!(self.opcode() == LLVMOpcode::LLVMCall);
+        // SAFETY: the node is a call, and a missing attribute is null.
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(c"align".as_ptr(), 5);
+            let attribute = LLVMGetCallSiteEnumAttribute(self.0, index + 1, kind);
+            match attribute.is_null() {
+                true => 1,
+                false => LLVMGetEnumAttributeValue(attribute) as u32,
+            }
+        }
+    }
+
+    /// The operands of the instruction's metadata of this kind.
+    pub fn metadata(self, kind: &str) -> Option<Vec<Node<'m>>> {
+        assert!(self.is_instruction());
+        // SAFETY: the node is an instruction, and the list has room for every operand.
+        unsafe {
+            if LLVMHasMetadata(self.0) == 0 {
+                return None;
+            }
+            let context = LLVMGetValueContext(self.0);
+            let kind = LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32);
+            let node = Node::new(LLVMGetMetadata(self.0, kind))?.0;
+            let mut operands = vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(node) as usize];
+            LLVMGetMDNodeOperands(node, operands.as_mut_ptr());
+            Some(operands.into_iter().filter_map(Node::new).collect())
+        }
+    }
+}
+
+/// The bits of a number, lowest word first.
+///
+/// # Safety
+/// `constant` must be a live integer or floating-point scalar constant.
+unsafe fn constant_words(constant: LLVMValueRef) -> Vec<u64> {
+    // SAFETY: every operand below is a constant, so LLVM folds each operation and the builder
+    // inserts nothing.
+    unsafe {
+        let context = LLVMGetValueContext(constant);
+        let int = |bits| LLVMIntTypeInContext(context, bits);
+        let bits = match NodeType(LLVMTypeOf(constant), PhantomData).shape() {
+            Shape::Int(bits) => bits,
+            Shape::Float(bits) => bits.into(),
+            _ => panic!("a number has the type of something else"),
+        };
+        let integer = LLVMConstBitCast(constant, int(bits));
+        if bits <= 64 {
+            return vec![LLVMConstIntGetZExtValue(integer)];
+        }
+        // The C API reads no more than 64 bits at a time.
+        let builder = LLVMCreateBuilderInContext(context);
+        let word = |shift: u32| {
+            let shift = LLVMConstInt(int(bits), shift.into(), 0);
+            let shifted = LLVMBuildLShr(builder, integer, shift, c"".as_ptr());
+            LLVMConstIntGetZExtValue(LLVMConstTrunc(shifted, int(64)))
+        };
+        let words = (0..bits).step_by(64).map(word).collect();
+        LLVMDisposeBuilder(builder);
+        words
+    }
+}
+
+impl<'m> NodeType<'m> {
+    pub fn shape(self) -> Shape<'m> {
+        use LLVMTypeKind::*;
+        let (raw, wrap) = (self.0, |raw| NodeType(raw, PhantomData));
+        // SAFETY: the type is alive, and each accessor is used for the kind that it is meant for.
+        unsafe {
+            match LLVMGetTypeKind(raw) {
+                LLVMVoidTypeKind => Shape::Void,
+                LLVMIntegerTypeKind => Shape::Int(LLVMGetIntTypeWidth(raw)),
+                LLVMHalfTypeKind => Shape::Float(16),
+                LLVMFloatTypeKind => Shape::Float(32),
+                LLVMDoubleTypeKind => Shape::Float(64),
+                LLVMPointerTypeKind => Shape::Pointer(LLVMGetPointerAddressSpace(raw)),
+                LLVMVectorTypeKind => {
+                    Shape::Vector(wrap(LLVMGetElementType(raw)), LLVMGetVectorSize(raw))
+                }
+                LLVMArrayTypeKind => {
+                    Shape::Array(wrap(LLVMGetElementType(raw)), LLVMGetArrayLength2(raw))
+                }
+                LLVMStructTypeKind if LLVMIsOpaqueStruct(raw) == 0 => {
+                    let fields = 0..LLVMCountStructElementTypes(raw);
+                    let field = |index| wrap(LLVMStructGetTypeAtIndex(raw, index));
+                    Shape::Struct(fields.map(field).collect())
+                }
+                _ => Shape::Other,
+            }
+        }
+    }
+}
+
+impl<'m> Layout<'m> {
+    pub fn of(module: &'m Module) -> Layout<'m> {
+        // SAFETY: the module is alive, and owns the layout.
+        let raw = unsafe { LLVMGetModuleDataLayout(module.as_mut_ptr()) };
+        Layout(raw, PhantomData)
+    }
+
+    /// The distance between the elements of an array of `ty`.
+    pub fn size(self, ty: NodeType) -> u64 {
+        // SAFETY: both are alive, and the assertion checks that the type has a size.
+        unsafe {
+            assert!(LLVMTypeIsSized(ty.0) != 0, "a type has no size");
+            LLVMABISizeOfType(self.0, ty.0)
+        }
+    }
+
+    pub fn alignment(self, ty: NodeType) -> u32 {
+        // SAFETY: both are alive, and the assertion checks that the type has a size.
+        unsafe {
+            assert!(LLVMTypeIsSized(ty.0) != 0, "a type has no alignment");
+            LLVMABIAlignmentOfType(self.0, ty.0)
+        }
+    }
+
+    /// The members of a struct or array, each with its offset.
+    pub fn members(self, ty: NodeType<'m>) -> Option<Vec<(u64, NodeType<'m>)>> {
+        match ty.shape() {
+            Shape::Array(element, count) => {
+                let size = self.size(element);
+                Some((0..count).map(|index| (index * size, element)).collect())
+            }
+            Shape::Struct(fields) => {
+                // SAFETY: the type is a struct, and has a field for each index.
+                let offset = |index| unsafe { LLVMOffsetOfElement(self.0, ty.0, index) };
+                let placed = |(field, index)| (offset(index), field);
+                Some(fields.into_iter().zip(0..).map(placed).collect())
+            }
+            _ => None,
+        }
+    }
+}
