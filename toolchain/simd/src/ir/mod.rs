@@ -11,7 +11,7 @@ mod types;
 pub use function::{Arguments, BlockData, Edge, Function, Instruction, Terminator};
 pub use op::{
     Access, AtomicOp, BinaryOp, CastOp, FloatPredicate, IntPredicate, Intrinsic, NoWrap, Op,
-    Ordering, Query,
+    Ordering, Pseudo, Query,
 };
 pub use types::{Scalar, Space, Type};
 
@@ -40,6 +40,11 @@ entity_impl!(Location, "loc");
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Assembly(u32);
 entity_impl!(Assembly, "asm");
+
+/// Something that a pass assigns more than once, until it is promoted to SSA values.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Variable(u32);
+entity_impl!(Variable, "var");
 
 pub type Symbols = PrimaryMap<Symbol, SymbolData>;
 

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::{Assembly, Symbol};
+use super::{Assembly, Symbol, Variable};
 
 /// An operation. The comments name its arguments in order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +70,81 @@ pub enum Op {
     /// A work-item function, with its dimension. It gives a device word.
     Query(Query, u8),
     Barrier,
+
+    Pseudo(Pseudo),
+}
+
+/// Operations that exist only between this crate's passes.
+///
+/// A *tile* is the work-items that one run of a widened body handles: some rows, each of some lanes.
+/// In code that is not widened yet, [`Op::Any`] and [`Op::All`] take a scalar and range over the tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pseudo {
+    /// The value last set.
+    Get(Variable),
+    /// `value`.
+    Set(Variable),
+    /// The work-item's place in its row of the tile.
+    Lane,
+    /// Whether the work-item exists. Those past the end of a group do not.
+    Exists,
+    /// The private memory that the work-item shares with its neighbours.
+    ItemBlock,
+    /// The work-item's place among those neighbours.
+    ItemSlot,
+    /// `value`, which must be strided, as lane 0 of the row has it, even if that lane is off.
+    FirstLane,
+    /// `value`, as row 0 of the tile has it.
+    FirstRow,
+    /// `condition`: gives up on the tile unless this holds for all of it.
+    Expect,
+}
+
+impl Op {
+    /// Whether the value stands in no block.
+    pub fn is_leaf(&self) -> bool {
+        matches!(
+            self,
+            Op::Constant(_) | Op::Constants(_) | Op::Undef | Op::Address(_)
+        )
+    }
+
+    /// Whether the result depends on the arguments alone, so that the operation may be moved, merged
+    /// or run for nothing. Division counts, because widening makes it safe.
+    pub fn is_pure(&self) -> bool {
+        !self.has_effect()
+            && !matches!(
+                self,
+                Op::Parameter
+                    | Op::Stack { .. }
+                    | Op::Load(_)
+                    | Op::Result(_)
+                    | Op::Pseudo(Pseudo::Get(_))
+            )
+    }
+
+    /// Whether the operation must run even if its result is unused.
+    pub fn has_effect(&self) -> bool {
+        match self {
+            Op::Load(access) => !access.is_plain(),
+            Op::Fence(_) | Op::Prefetch | Op::Barrier => true,
+            Op::Pseudo(pseudo) => matches!(pseudo, Pseudo::Set(_) | Pseudo::Expect),
+            _ => self.needs_mask(),
+        }
+    }
+
+    /// Whether the operation may run only for work-items that reach it.
+    pub fn needs_mask(&self) -> bool {
+        matches!(
+            self,
+            Op::Load(_)
+                | Op::Store(_)
+                | Op::Atomic(..)
+                | Op::CompareExchange(_)
+                | Op::Call(_)
+                | Op::Assembly(_)
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -217,6 +292,10 @@ impl Access {
             streaming: false,
             ordering: None,
         }
+    }
+
+    pub const fn is_plain(self) -> bool {
+        !self.volatile && self.ordering.is_none()
     }
 }
 
