@@ -11,6 +11,7 @@
 mod codegen;
 mod cpu;
 mod cursor;
+mod gpu;
 mod link;
 mod passes;
 mod processor;
@@ -86,14 +87,17 @@ struct Entry {
 pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
     let is_gpu = Processor::of(job.target).is_gpu();
     let names = job.signatures.iter().map(|it| it.name.as_str());
-    let (program, bodies) = read::read(spir, job.target, names)?;
+    let (mut program, bodies) = read::read(spir, job.target, names)?;
 
     let (mut exports, mut kernels) = (Vec::new(), Vec::new());
     for (index, (body, signature)) in bodies.into_iter().zip(job.signatures).enumerate() {
         let symbol = format!("crosscl{index}_{}", write::identifier(&signature.name));
         let uses_printf =
             (body.function.values.values()).any(|it| it.op == Op::Query(Query::PrintfBuffer, 0));
-        let entry = cpu::entry(symbol.clone(), body.function, signature, &program, job)?;
+        let entry = match is_gpu {
+            true => gpu::entry(symbol.clone(), body.function, signature, &mut program, job),
+            false => cpu::entry(symbol.clone(), body.function, signature, &program, job)?,
+        };
         exports.push(entry.export);
         kernels.push(Kernel {
             signature: signature.clone(),

@@ -82,17 +82,20 @@ impl Program {
         })
     }
 
-    /// The symbol for one of LLVM's intrinsics, which returns `result`.
-    pub fn intrinsic(&mut self, name: &str, result: Type) -> Symbol {
-        let known = self.definitions.iter().find(|(_, it)| it.name == name);
-        if let Some((symbol, _)) = known {
-            return symbol;
+    /// The symbol called `name`, which is added if there is none yet.
+    pub fn shared(&mut self, name: &str, data: SymbolData, contents: Contents) -> Symbol {
+        match self.definitions.iter().find(|(_, it)| it.name == name) {
+            Some((symbol, _)) => symbol,
+            None => self.add(name, data, contents),
         }
-        let pure = result != Type::VOID;
+    }
+
+    /// The symbol for one of LLVM's pure intrinsics, which returns `result`.
+    pub fn intrinsic(&mut self, name: &str, result: Type) -> Symbol {
         let contents = Contents::Function {
-            results: pure.then_some(result).into_iter().collect(),
+            results: vec![result],
             body: None,
         };
-        self.add(name, SymbolData::Function { pure }, contents)
+        self.shared(name, SymbolData::Function { pure: true }, contents)
     }
 }

@@ -85,7 +85,7 @@ fn compile(name: &str, job: &Job) -> Result<Vec<u8>, Error> {
         .map_err(|error| missing(error.to_string()))?;
 
     // ARM's own helpers take floating-point arguments in integer registers, whatever the float ABI.
-    let linkage = match name.starts_with("__aeabi_") {
+    let linkage = match name.starts_with("__aeabi_") || name.starts_with("__gnu_") {
         true => "hidden arm_aapcscc",
         false => "hidden",
     };

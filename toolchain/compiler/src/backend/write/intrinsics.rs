@@ -121,6 +121,11 @@ impl FunctionWriter<'_, '_> {
         if processor.has_avx512 {
             return self.with_avx512(intrinsic, args);
         }
+        if processor.is_gpu() && intrinsic == Intrinsic::ReciprocalEstimate {
+            // LLVM's intrinsic for this flushes denormals.
+            let call = r#"call float asm "rcp.approx.f32 $0, $1;", "=f,f""#;
+            return Some(self.define(ty, format_args!("{call}({}) memory(none)", args[0])));
+        }
         let [reciprocal, reciprocal_root] = match (processor.architecture, ty.lanes) {
             _ if ty.element() != Type::float(32) => return None,
             (Architecture::X86_64, 4) => ["x86.sse.rcp.ps", "x86.sse.rsqrt.ps"],
@@ -129,7 +134,9 @@ impl FunctionWriter<'_, '_> {
             (Architecture::Aarch64, _) => {
                 ["aarch64.neon.frecpe.v4f32", "aarch64.neon.frsqrte.v4f32"]
             }
-            (Architecture::Nvptx64, _) => ["nvvm.rcp.approx.ftz.f", "nvvm.rsqrt.approx.f"],
+            (Architecture::Nvptx64, _) => {
+                return Some(self.call("llvm.nvvm.rsqrt.approx.f", ty, &args));
+            }
             (Architecture::Riscv64, _) => return None,
         };
         let name = match intrinsic {

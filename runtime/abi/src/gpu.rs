@@ -1,0 +1,30 @@
+//! How a GPU driver launches compiled kernels.
+//!
+//! An entry point has one parameter for each of the kernel's arguments, which holds that argument's
+//! bytes from the argument block, and then a [`Grid`]. A block of threads is a work-group, and the
+//! `__local` arguments are in its dynamic shared memory.
+//!
+//! If the kernel [ignores groups](crate::kernel::Schedule::ignores_groups), blocks may have any
+//! shape and may overhang the range. If its [tile](crate::kernel::Schedule::tile) is also wider than
+//! 1, threads stride along x until the range is covered, so the grid may be narrower than the range.
+
+use crate::entry::MEMORY_ALIGNMENT;
+
+/// What the GPU's own registers do not say about a launch.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Grid {
+    pub work_dim: u64,
+    pub global_offset: [u64; 3],
+    pub global_size: [u64; 3],
+    pub num_groups: [u64; 3],
+    /// The group that the first block runs. A range beyond the GPU's limits takes several grids.
+    pub first_group: [u64; 3],
+    pub printf_buffer: u64,
+}
+
+/// The offset in a group's local memory at which dynamic shared memory starts, for a kernel whose
+/// own `__local` variables take `local_bytes`.
+pub fn dynamic_local_start(local_bytes: u64) -> u64 {
+    local_bytes.next_multiple_of(MEMORY_ALIGNMENT as u64)
+}
