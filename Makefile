@@ -1,0 +1,52 @@
+# The entry points. The work is done by cargo and by the scripts in ci/.
+
+PREFIX ?= /usr/local
+DESTDIR ?=
+# Under PREFIX: lib, lib64 or lib/x86_64-linux-gnu.
+LIBDIR ?= lib
+# The board runtimes that `crosscl package` and `emulated:` devices use. May be empty.
+RUNTIMES ?= arm-linux-gnueabihf aarch64-linux-gnu riscv64-linux-gnu x86_64-linux-gnu
+export PREFIX DESTDIR LIBDIR RUNTIMES
+
+.PHONY: all release demo test lint test-packages bench install packages clean
+# Cargo uses every core by itself.
+.NOTPARALLEL:
+
+all: release $(RUNTIMES:%=runtime-%)
+
+release:
+	@ci/setup build
+	@ci/release
+
+runtime-%:
+	@ci/runtime $*
+
+demo: setup-demo release runtime-arm-linux-gnueabihf
+	@ci/demo
+
+test: setup-test lint runtime-arm-linux-gnueabihf runtime-aarch64-linux-gnu
+	@ci/test
+
+lint: setup-test
+	@ci/lint
+
+# Installs and runs the packages of every format and architecture.
+test-packages: setup-test-packages all
+	@ci/test --test end_to_end -- --ignored packaging::
+
+bench: setup-demo release
+	@ci/bench $(BENCH)
+
+# Under sudo there is usually no cargo, and what `make` built is installed as it is.
+install: $(if $(shell command -v cargo),all)
+	@ci/install
+
+# The SDK as a deb, an rpm and a tarball, in target/packages.
+packages: all
+	@ci/packages
+
+setup-%:
+	@ci/setup $*
+
+clean:
+	cargo clean

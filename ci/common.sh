@@ -1,0 +1,87 @@
+# shellcheck shell=bash disable=SC2034
+# What the scripts in this folder share. They run from the repository's root.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Downloaded toolchains are shared by all of a user's checkouts.
+tools=${CROSSCL_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/crosscl-tools}
+target_folder=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+ruff_version=0.17.8
+mypy_version=2.5.0
+python_checks=ruff-$ruff_version-mypy-$mypy_version
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+fail() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        say "This is not Debian: assuming that the counterparts of these are installed: $*"
+        return
+    fi
+    local package missing=()
+    for package in "$@"; do
+        if [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" != installed ]; then
+            missing+=("$package")
+        fi
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "Installing with apt: ${missing[*]}"
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    # One unreachable third-party source must not stop an install that does not need it.
+    as_root "${apt[@]}" update || say "Some package lists could not be updated"
+    as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# once NAME COMMAND...: has COMMAND fill the folder $tools/NAME, its last argument, unless that has
+# been done. An interrupted attempt is started afresh.
+once() {
+    local folder=$tools/$1
+    shift
+    [ ! -e "$folder/.complete" ] || return 0
+    mkdir -p "$tools"
+    (
+        flock 9
+        [ ! -e "$folder/.complete" ] || exit 0
+        rm -rf "$folder"
+        mkdir -p "$folder"
+        "$@" "$folder" 9>&-
+        touch "$folder/.complete"
+    ) 9>"$folder.lock"
+}
+
+# need_python_packages NAME REQUIREMENT...: installs into $tools/NAME, and not into the system.
+need_python_packages() {
+    local name=$1
+    shift
+    once "$name" install_python_packages "$@"
+}
+
+install_python_packages() {
+    local folder=${*: -1} requirements=("${@:1:$#-1}")
+    python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
+    say "Installing ${requirements[*]} into $folder"
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check \
+        --only-binary :all: --no-compile --target "$folder" "${requirements[@]}"
+}
+
+# Prints rustc's flags, as CARGO_ENCODED_RUSTFLAGS, that keep this machine's paths out of a build.
+# The workspace's own files are named by relative paths already.
+path_free_flags() {
+    local folder flags=("$@")
+    cargo fetch --locked --quiet
+    for folder in "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/ "$PWD/vendor/"; do
+        if [ -d "$folder" ]; then flags+=("--remap-path-prefix=$folder=/crates/"); fi
+    done
+    local IFS=$'\x1f'
+    printf '%s' "${flags[*]}"
+}
