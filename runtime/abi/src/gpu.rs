@@ -17,6 +17,8 @@ pub struct Grid {
     pub work_dim: u64,
     pub global_offset: [u64; 3],
     pub global_size: [u64; 3],
+    /// The enqueued size. Smaller groups at the edges of the range get grids of their own.
+    pub local_size: [u64; 3],
     pub num_groups: [u64; 3],
     /// The group that the first block runs. A range beyond the GPU's limits takes several grids.
     pub first_group: [u64; 3],

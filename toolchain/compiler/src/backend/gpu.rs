@@ -30,6 +30,15 @@ const SHORT_KERNEL: usize = 400;
 /// The bits that can be set in the offset of a `__local` argument.
 const LOCAL_OFFSET_BITS: u64 = (1 << 31) - MEMORY_ALIGNMENT as u64;
 
+/// What is known about the sizes of a launch's blocks.
+#[derive(Clone, Copy)]
+enum Groups {
+    Sized([u32; 3]),
+    Uniform,
+    /// Those at the edges may be smaller than the enqueued size.
+    Ragged,
+}
+
 pub fn entry(
     name: String,
     kernel: Function,
@@ -39,15 +48,23 @@ pub fn entry(
 ) -> Entry {
     let local_bytes = local_variable_bytes(&kernel, program);
     let schedule = schedule(&kernel, signature, local_bytes, job.effort);
-    let group_size = (job.assumes.local_size.or(signature.required_group_size))
-        .filter(|_| !schedule.ignores_groups);
+    let groups = match (job.assumes.local_size, signature.required_group_size) {
+        _ if schedule.ignores_groups => Groups::Uniform,
+        (Some(size), _) => Groups::Sized(size),
+        _ if !signature.uniform_groups_only => Groups::Ragged,
+        (None, Some(size)) => Groups::Sized(size),
+        (None, None) => Groups::Uniform,
+    };
 
-    let mut prologue = Prologue::new(kernel, program, job.assumes, group_size);
+    let mut prologue = Prologue::new(kernel, program, job.assumes, groups);
     let mut parameter_attributes = prologue.take_arguments(signature, local_bytes);
     parameter_attributes.push(by_value(size_of::<Grid>(), align_of::<Grid>()));
     let function = prologue.finish(&schedule);
 
-    let required_threads = |[x, y, z]: [u32; 3]| format!(r#""nvvm.reqntid"="{x},{y},{z}""#);
+    let attributes = match groups {
+        Groups::Sized([x, y, z]) => format!(r#""nvvm.reqntid"="{x},{y},{z}""#),
+        Groups::Uniform | Groups::Ragged => String::new(),
+    };
     Entry {
         export: Export {
             name,
@@ -55,7 +72,7 @@ pub fn entry(
             results: Vec::new(),
             linkage: "ptx_kernel",
             parameter_attributes,
-            attributes: group_size.map(required_threads).unwrap_or_default(),
+            attributes,
         },
         local_bytes,
         schedule,
@@ -142,6 +159,7 @@ fn has_loop(kernel: &Function) -> bool {
 struct Axis {
     local_id: Value,
     local_size: Value,
+    enqueued_size: Value,
     group_id: Value,
     num_groups: Value,
     global_size: Value,
@@ -154,7 +172,7 @@ struct Prologue<'a> {
     at: Cursor,
     program: &'a mut Program,
     assumes: &'a Specialisation,
-    group_size: Option<[u32; 3]>,
+    groups: Groups,
     /// The type that holds any id of the launch.
     id_type: Type,
     /// The way into the kernel's own code.
@@ -166,7 +184,7 @@ impl<'a> Prologue<'a> {
         mut function: Function,
         program: &'a mut Program,
         assumes: &'a Specialisation,
-        group_size: Option<[u32; 3]>,
+        groups: Groups,
     ) -> Self {
         let (body, entry) = (function.entry, function.add_block());
         let instructions = std::mem::take(&mut function.blocks[body].instructions);
@@ -179,7 +197,7 @@ impl<'a> Prologue<'a> {
             at: Cursor::at_entry(function),
             program,
             assumes,
-            group_size,
+            groups,
             id_type: if assumes.small { Type::I32 } else { Type::I64 },
             body: Edge::to(body),
         }
@@ -292,6 +310,7 @@ impl<'a> Prologue<'a> {
             return Axis {
                 local_id: zero,
                 local_size: one,
+                enqueued_size: one,
                 group_id: zero,
                 num_groups: one,
                 global_size: one,
@@ -299,28 +318,40 @@ impl<'a> Prologue<'a> {
                 index: zero,
             };
         }
-        let [global_offset, global_size, num_groups, first_group] = [
+        let [
+            global_offset,
+            global_size,
+            stated_size,
+            num_groups,
+            first_group,
+        ] = [
             offset_of!(Grid, global_offset),
             offset_of!(Grid, global_size),
+            offset_of!(Grid, local_size),
             offset_of!(Grid, num_groups),
             offset_of!(Grid, first_group),
         ]
         .map(|array| self.field(grid, array + 8 * dimension, ty));
 
         let local_id = self.register("tid", dimension);
-        let local_size = match self.group_size {
-            Some(size) => self.at.constant(ty, size[dimension].into()),
-            None => self.register("ntid", dimension),
+        let threads = self.register("ntid", dimension);
+        let [local_size, enqueued_size] = match self.groups {
+            Groups::Sized(size) => [self.at.constant(ty, size[dimension].into()); 2],
+            Groups::Uniform => [threads; 2],
+            Groups::Ragged => [threads, stated_size],
         };
         let mut group_id = self.register("ctaid", dimension);
         // One grid is wide enough for any small range.
-        if !(self.assumes.small && dimension == 0) {
+        let is_one_grid =
+            self.assumes.small && dimension == 0 && !matches!(self.groups, Groups::Ragged);
+        if !is_one_grid {
             group_id = self.exact(BinaryOp::Add, group_id, first_group);
         }
-        let group_start = self.exact(BinaryOp::Mul, group_id, local_size);
+        let group_start = self.exact(BinaryOp::Mul, group_id, enqueued_size);
         Axis {
             local_id,
             local_size,
+            enqueued_size,
             group_id,
             num_groups,
             global_size,
@@ -400,7 +431,8 @@ impl<'a> Prologue<'a> {
             Query::GlobalId => self.exact(BinaryOp::Add, axis.index, axis.global_offset),
             Query::LocalId => axis.local_id,
             Query::GroupId => axis.group_id,
-            Query::LocalSize | Query::EnqueuedLocalSize => axis.local_size,
+            Query::LocalSize => axis.local_size,
+            Query::EnqueuedLocalSize => axis.enqueued_size,
             Query::GlobalSize => axis.global_size,
             Query::NumGroups => axis.num_groups,
             Query::GlobalOffset => axis.global_offset,

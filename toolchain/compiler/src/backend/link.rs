@@ -2,9 +2,10 @@
 
 use std::ffi::{CString, c_char, c_void};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
 use std::sync::{Mutex, PoisonError};
+use std::thread;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
@@ -17,15 +18,13 @@ unsafe extern "C" {
         arguments: *const *const c_char,
         count: usize,
         sink: Sink,
-        output: *mut c_void,
         messages: *mut c_void,
     ) -> bool;
 }
 
-const OPTIONS: [&str; 12] = [
+const OPTIONS: [&str; 11] = [
     "ld.lld",
     "--shared",
-    "--output=-",
     // The code imports nothing, so it loads on any system.
     "-zdefs",
     "-Bsymbolic",
@@ -40,7 +39,7 @@ const OPTIONS: [&str; 12] = [
 ];
 
 extern "C" fn append(buffer: *mut c_void, bytes: *const u8, length: usize) {
-    // SAFETY: the shim passes one of `link`'s vectors, and a string of this length.
+    // SAFETY: the shim passes `run_lld`'s vector, and a string of this length.
     unsafe {
         let bytes = std::slice::from_raw_parts(bytes, length);
         (*buffer.cast::<Vec<u8>>()).extend_from_slice(bytes);
@@ -53,30 +52,44 @@ fn in_memory(bytes: &[u8]) -> io::Result<File> {
     Ok(file)
 }
 
+fn path(file: &impl AsRawFd) -> String {
+    format!("/proc/self/fd/{}", file.as_raw_fd())
+}
+
 pub fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>, Error> {
+    link_files(objects).map_err(|error| Error::Link(error.to_string()))
+}
+
+fn link_files(objects: &[Vec<u8>]) -> io::Result<Vec<u8>> {
+    let inputs = objects.iter().map(|object| in_memory(object));
+    let inputs = inputs.collect::<io::Result<Vec<File>>>()?;
+    // lld replaces a regular file by renaming a temporary one, but writes straight into a pipe.
+    let (mut reader, writer) = io::pipe()?;
+    let mut arguments: Vec<String> = OPTIONS.map(String::from).into();
+    arguments.push(format!("--output={}", path(&writer)));
+    arguments.extend(inputs.iter().map(path));
+    let output = thread::Builder::new().spawn(move || {
+        let mut bytes = Vec::new();
+        reader.read_to_end(&mut bytes).map(|_| bytes)
+    })?;
+    run_lld(arguments)?;
+    drop(writer);
+    output.join().expect("reading a pipe does not panic")
+}
+
+fn run_lld(arguments: Vec<String>) -> io::Result<()> {
     /// lld keeps its state in globals.
     static LLD: Mutex<()> = Mutex::new(());
 
-    let files = objects.iter().map(|object| in_memory(object));
-    let files =
-        (files.collect::<io::Result<Vec<File>>>()).map_err(|it| Error::Link(it.to_string()))?;
-    let paths = files
-        .iter()
-        .map(|file| format!("/proc/self/fd/{}", file.as_raw_fd()));
-    let arguments: Vec<CString> = (OPTIONS.map(String::from).into_iter().chain(paths))
-        .map(|argument| CString::new(argument).expect("no argument holds a NUL"))
-        .collect();
+    let arguments = arguments.into_iter().map(CString::new);
+    let arguments = arguments.collect::<Result<Vec<CString>, _>>()?;
     let pointers: Vec<*const c_char> = arguments.iter().map(|it| it.as_ptr()).collect();
-
-    let (mut output, mut messages) = (Vec::<u8>::new(), Vec::<u8>::new());
+    let mut messages = Vec::<u8>::new();
+    let buffer = (&raw mut messages).cast();
     let _alone = LLD.lock().unwrap_or_else(PoisonError::into_inner);
-    // SAFETY: the arguments and both vectors outlive the call, and no other thread is in lld.
-    let succeeded = unsafe {
-        let (output, messages) = ((&raw mut output).cast(), (&raw mut messages).cast());
-        crosscl_run_lld(pointers.as_ptr(), pointers.len(), append, output, messages)
-    };
-    match succeeded {
-        true => Ok(output),
-        false => Err(Error::Link(String::from_utf8_lossy(&messages).into_owned())),
+    // SAFETY: the arguments and the buffer outlive the call, and no other thread is in lld.
+    match unsafe { crosscl_run_lld(pointers.as_ptr(), pointers.len(), append, buffer) } {
+        true => Ok(()),
+        false => Err(io::Error::other(String::from_utf8_lossy(&messages))),
     }
 }

@@ -15,6 +15,10 @@ fn is_undefined(node: Node) -> bool {
 }
 
 fn is_zero(node: Node) -> bool {
+    // The only constant handle is the null one.
+    if matches!(node.ty().shape(), Shape::Handle) {
+        return true;
+    }
     matches!(
         node.kind(),
         LLVMConstantAggregateZeroValueKind | LLVMConstantPointerNullValueKind
@@ -49,9 +53,11 @@ impl<'m> FunctionReader<'_, 'm> {
 
     fn simple_constant(&mut self, node: Node<'m>) -> Result<Value, Error> {
         let ty = self.reader.ty(node.ty())?;
+        if is_zero(node) {
+            return Ok(self.at.constant(ty, 0));
+        }
         match node.kind() {
             _ if is_undefined(node) => Ok(self.at.function.leaf(Op::Undef, ty)),
-            _ if is_zero(node) => Ok(self.at.constant(ty, 0)),
             _ if is_number(node) => Ok(self.number(&node.words(), ty)),
             LLVMGlobalVariableValueKind => {
                 let symbol = self.reader.variable(node)?;
@@ -109,7 +115,7 @@ impl<'m> Reader<'m> {
     }
 
     fn place(&mut self, node: Node<'m>, place: usize, data: &mut Data) -> Result<(), Error> {
-        if is_undefined(node) || is_zero(node) {
+        if is_zero(node) || is_undefined(node) {
             return Ok(());
         }
         let members = match node.ty().shape() {

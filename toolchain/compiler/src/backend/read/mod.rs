@@ -71,6 +71,7 @@ impl<'m> Reader<'m> {
         let too_wide = |_| Error::Unsupported("a value of more than 65535 bits or lanes".into());
         Ok(match ty.shape() {
             Shape::Void => Type::VOID,
+            Shape::Handle => self.word,
             Shape::Int(bits) => Type::int(bits.try_into().map_err(too_wide)?),
             Shape::Float(bits) => Type::float(bits),
             Shape::Pointer(number) => Type::pointer(space(number)?),

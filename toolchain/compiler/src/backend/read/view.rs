@@ -41,6 +41,8 @@ pub enum Shape<'m> {
     Vector(NodeType<'m>, u32),
     Array(NodeType<'m>, u64),
     Struct(Vec<NodeType<'m>>),
+    /// A handle, such as `event_t`, which is as wide as a pointer.
+    Handle,
     Other,
 }
 
@@ -348,6 +350,7 @@ impl<'m> NodeType<'m> {
                     let field = |index| wrap(LLVMStructGetTypeAtIndex(raw, index));
                     Shape::Struct(fields.map(field).collect())
                 }
+                LLVMTargetExtTypeKind => Shape::Handle,
                 _ => Shape::Other,
             }
         }
