@@ -5,6 +5,7 @@
 //! lib/libcrosscl.so.1                       or in lib64/, or in lib/RUNTIME/
 //! lib/crosscl/runtimes/RUNTIME/             a board's libcrosscl.so.1 and crosscl-agent
 //! lib/crosscl/kernels/RUNTIME/PACKAGE/      shipped kernels, and the targets they were built for
+//! share/crosscl/kernel-TARGET.bc            the builtin libraries
 //! ```
 //!
 //! RUNTIME is a [`Target::runtime_name`]. Cargo's `target` folder counts as a prefix too, so a
@@ -18,6 +19,7 @@ use crate::target::Target;
 pub const LIBRARY: &str = "libcrosscl.so.1";
 pub const AGENT: &str = "crosscl-agent";
 pub const RUNTIMES: &str = "lib/crosscl/runtimes";
+pub const LIBRARIES: &str = "share/crosscl";
 pub const KERNELS: &str = "lib/crosscl/kernels";
 
 #[derive(Clone, Debug, PartialEq, Eq)]

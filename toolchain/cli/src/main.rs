@@ -2,8 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+mod build_options;
 mod commands;
 mod environment;
+mod variant;
 
 use std::io;
 use std::process::ExitCode;

@@ -1,0 +1,206 @@
+//! One build, from a request to an image.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+
+use crosscl_abi::binary::{Code, Header, Image, Stage};
+use crosscl_abi::options::Flags;
+use crosscl_abi::protocol::{Goal, Input, Reply, Request};
+use crosscl_abi::specialisation::Specialisation;
+use crosscl_simd::Effort;
+use inkwell::context::Context;
+use inkwell::module::Module;
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+
+use crate::backend::{self, Emit};
+use crate::clang::ReadFile;
+use crate::library::Libraries;
+use crate::prepare::{self, Plan};
+use crate::temps::Temps;
+use crate::{Error, hash, llvm, program, signature};
+
+/// The stack that a thread needs to call [`Compiler::build`]. Clang and LLVM recurse as deeply as
+/// the source nests, and pages that are never touched cost nothing.
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// Threads with enough stack for builds. A library that is built inside the pool uses all of them.
+pub fn thread_pool() -> Result<ThreadPool, ThreadPoolBuildError> {
+    ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()
+}
+
+/// Where the compiler finds and keeps things.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The folder of the builtin libraries that came with the installation.
+    pub installed_libraries: Option<PathBuf>,
+    /// A folder that only this user can write, for the libraries that are built on demand.
+    pub cache: Option<PathBuf>,
+    /// Receives the IR after each stage.
+    pub keep_temps: Option<PathBuf>,
+}
+
+/// What a build should produce, beyond what its request says.
+#[derive(Clone, Copy, Debug)]
+pub struct Output {
+    /// The effort for a whole program. A variant always gets the most.
+    pub effort: Effort,
+    /// For anything but [`Emit::Code`], the bytes of the image's code are text.
+    pub emit: Emit,
+}
+
+impl Output {
+    /// What a runtime wants: it asks for variants of the kernels that turn out to be hot.
+    pub const QUICK: Output = Output {
+        effort: Effort::Quick,
+        emit: Emit::Code,
+    };
+}
+
+pub struct Compiler {
+    libraries: Libraries,
+    keep_temps: Option<PathBuf>,
+}
+
+impl Compiler {
+    pub fn new(settings: Settings) -> Compiler {
+        Compiler {
+            libraries: Libraries::new(settings.installed_libraries, settings.cache),
+            keep_temps: settings.keep_temps,
+        }
+    }
+
+    pub fn libraries(&self) -> &Libraries {
+        &self.libraries
+    }
+
+    /// Builds what `request` asks for. Every failure, even a panic, is a reply with a log.
+    pub fn build(&self, request: &Request, output: Output, read_file: &mut ReadFile) -> Reply {
+        let mut log = String::new();
+        let build = AssertUnwindSafe(|| self.build_image(request, output, read_file, &mut log));
+        let result = panic::catch_unwind(build)
+            .unwrap_or_else(|panic| Err(Error::Internal(panic_text(&*panic))));
+        match &result {
+            Ok(_) | Err(Error::Source) => {}
+            Err(error) => log += &format!("error: {error}\n"),
+        }
+        Reply {
+            log,
+            image: result.ok(),
+        }
+    }
+
+    fn build_image(
+        &self,
+        request: &Request,
+        output: Output,
+        read_file: &mut ReadFile,
+        log: &mut String,
+    ) -> Result<Image, Error> {
+        let temps = Temps::new(
+            self.keep_temps
+                .as_ref()
+                .map(|root| root.join(temps_name(request))),
+        );
+        let context = llvm::module::new_context(false);
+        let module = program::load(&context, request, read_file, log)?;
+        temps.stage("source", &module)?;
+
+        let (stage, bitcode) = match request.goal {
+            Goal::Program(stage) => (stage, llvm::module::to_bitcode(&module)),
+            Goal::Variant { .. } => (Stage::Executable, Vec::new()),
+        };
+        let header = Header::new(&request.target, stage, program::compiled_with(&module).text);
+        let code = (stage == Stage::Executable)
+            .then(|| self.generate(&context, &module, request, output, &temps));
+        Ok(Image {
+            header,
+            bitcode,
+            code: code.transpose()?,
+            variants: Vec::new(),
+        })
+    }
+
+    fn generate<'c>(
+        &'c self,
+        context: &'c Context,
+        module: &Module<'c>,
+        request: &Request,
+        output: Output,
+        temps: &Temps,
+    ) -> Result<Code, Error> {
+        let target = &request.target;
+        let options = program::compiled_with(module);
+        let mut signatures = signature::read_all(module)?;
+        let (effort, assumes) = match &request.goal {
+            Goal::Program(_) => (output.effort, &Specialisation::default()),
+            Goal::Variant { kernel, assumes } => {
+                signatures.retain(|signature| signature.name == *kernel);
+                if signatures.is_empty() {
+                    return Err(Error::NoKernel(kernel.clone()));
+                }
+                (Effort::Thorough, assumes)
+            }
+        };
+        let plan = Plan {
+            signatures: &signatures,
+            target,
+            effort: if options.any.contains(Flags::OPT_DISABLE) {
+                Effort::Scalar
+            } else {
+                effort
+            },
+            assumes,
+            relaxed_math: options.all.contains(Flags::UNSAFE_MATH),
+            temps,
+        };
+        let library = self.libraries.get(target)?;
+        let printf_strings = prepare::kernels(module, library.open(context)?, &plan)?;
+
+        let support = |names: &[String]| {
+            let module = context.create_module("support");
+            prepare::library_functions(&module, library.open(context)?, names, target)?;
+            Ok(llvm::module::to_bitcode(&module))
+        };
+        // The folder has just taken the earlier stages, and a later one is not worth a failed build.
+        let keep = |file_name: &str, text: &str| drop(temps.keep(file_name, text));
+        let job = backend::Job {
+            signatures: &signatures,
+            target,
+            effort: plan.effort,
+            assumes,
+            emit: output.emit,
+            keep: temps.are_kept().then_some(&keep),
+            library: &|names| support(names).map_err(|error: Error| error.to_string()),
+        };
+        let code = backend::generate(module, &job)?;
+        Ok(Code {
+            printf_strings,
+            ..code
+        })
+    }
+}
+
+/// A folder name that tells one build from another.
+fn temps_name(request: &Request) -> String {
+    let subject = match (&request.goal, &request.input) {
+        (Goal::Variant { kernel, .. }, _) => kernel,
+        (_, Input::Source { name, .. }) => Path::new(name)
+            .file_stem()
+            .and_then(|stem| stem.to_str())
+            .unwrap_or(""),
+        (_, Input::Bitcode(_)) => "linked",
+    };
+    let name = format!("{subject}-{}-{:.8}", request.target.name, hash(request));
+    name.replace(
+        |character: char| !character.is_alphanumeric() && character != '-',
+        "_",
+    )
+}
+
+fn panic_text(panic: &(dyn Any + Send)) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    text.or(panic.downcast_ref::<&str>().copied())
+        .unwrap_or("a panic")
+        .to_owned()
+}

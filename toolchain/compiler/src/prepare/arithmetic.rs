@@ -1,0 +1,69 @@
+//! Gives arithmetic one meaning, whatever the optimiser later learns about its operands.
+
+use inkwell::intrinsics::Intrinsic;
+use inkwell::module::Module;
+use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntULT};
+use llvm_sys::LLVMOpcode::{self, *};
+
+use crate::llvm::{self, Builder, Value};
+
+/// Keeps integer division from trapping, as OpenCL C requires.
+///
+/// The new divisor depends on the old one alone, so a divisor that all work-items share stays shared.
+pub fn guard_divisions(module: &Module) {
+    for instruction in module.get_functions().flat_map(llvm::instructions) {
+        if let Some(opcode @ (LLVMUDiv | LLVMURem | LLVMSDiv | LLVMSRem)) = instruction.opcode() {
+            guard_division(instruction, opcode);
+        }
+    }
+}
+
+fn guard_division(division: Value, opcode: LLVMOpcode) {
+    let operands = division.operands();
+    let (dividend, divisor) = (operands[0], operands[1]);
+    if divisor.as_int().is_some_and(|divisor| divisor > 0) {
+        return;
+    }
+    let builder = Builder::before(division);
+    let [zero, one, two, minus_one] = [0, 1, 2, u64::MAX].map(|bits| divisor.ty().constant(bits));
+    let would_trap = if matches!(opcode, LLVMUDiv | LLVMURem) {
+        builder.compare(LLVMIntEQ, divisor, zero)
+    } else {
+        // -1 traps too, on the most negative dividend.
+        builder.compare(LLVMIntULT, builder.binary(LLVMAdd, divisor, one), two)
+    };
+    let mut result = builder.binary(opcode, dividend, builder.select(would_trap, one, divisor));
+    if opcode == LLVMSDiv {
+        let is_minus_one = builder.compare(LLVMIntEQ, divisor, minus_one);
+        result = builder.select(is_minus_one, builder.binary(LLVMSub, zero, result), result);
+    }
+    division.replace(result);
+}
+
+/// Removes every choice that LLVM has about rounding, so that all variants of a kernel give the same
+/// bits: each `llvm.fmuladd` is fused or split, and fast-math flags are dropped.
+pub fn fix_rounding(module: &Module, has_fma: bool) {
+    let contractions: Vec<_> = (module.get_functions())
+        .filter(|&function| llvm::name(function).starts_with("llvm.fmuladd."))
+        .collect();
+    for contraction in contractions {
+        let fused = has_fma.then(|| {
+            let ty = contraction.get_type().get_return_type()?;
+            Intrinsic::find("llvm.fma")?.get_declaration(module, &[ty])
+        });
+        for call in llvm::calls(contraction) {
+            let (builder, arguments) = (Builder::before(call), call.arguments());
+            call.replace(match fused.flatten() {
+                Some(fma) => builder.call(fma, &arguments),
+                None => {
+                    let product = builder.binary(LLVMFMul, arguments[0], arguments[1]);
+                    builder.binary(LLVMFAdd, product, arguments[2])
+                }
+            });
+        }
+    }
+    module
+        .get_functions()
+        .flat_map(llvm::instructions)
+        .for_each(Value::make_exact);
+}

@@ -1,0 +1,111 @@
+//! Takes Clang's output to what the back end reads: one SPIR module in which each kernel is a single
+//! optimised function that runs one work-item.
+
+mod aliasing;
+mod arithmetic;
+mod call_graph;
+mod linkage;
+mod mangling;
+pub mod overloads;
+pub mod pipeline;
+mod printf;
+mod specialise;
+mod struct_arguments;
+
+use crosscl_abi::kernel::Signature;
+use crosscl_abi::specialisation::Specialisation;
+use crosscl_abi::target::Target;
+use crosscl_simd::Effort;
+use inkwell::module::Module;
+use inkwell::values::FunctionValue;
+
+use crate::Error;
+use crate::llvm;
+use crate::temps::Temps;
+
+pub struct Plan<'a> {
+    /// The kernels to keep.
+    pub signatures: &'a [Signature],
+    pub target: &'a Target,
+    pub effort: Effort,
+    pub assumes: &'a Specialisation,
+    /// Builtins may be replaced by their relaxed forms.
+    pub relaxed_math: bool,
+    pub temps: &'a Temps,
+}
+
+/// Prepares the kernels of `module`, and gives the strings that their `printf` records refer to.
+pub fn kernels<'c>(
+    module: &Module<'c>,
+    library: Module<'c>,
+    plan: &Plan,
+) -> Result<Vec<Vec<u8>>, Error> {
+    let names: Vec<&str> = plan
+        .signatures
+        .iter()
+        .map(|signature| signature.name.as_str())
+        .collect();
+    linkage::keep_only(module, &names)?;
+    linkage::inline_everything(module);
+    arithmetic::guard_divisions(module);
+    let printf_strings = printf::lower(module, &library)?;
+    overloads::expand(module, &library);
+    if plan.relaxed_math {
+        overloads::relax(module, &library);
+    }
+    link_library(module, library, &names, plan.target)?;
+    plan.temps.stage("linked", module)?;
+
+    for signature in plan.signatures {
+        let kernel = struct_arguments::pass_in_block(module, kernel(module, signature)?, signature);
+        specialise::arguments(kernel, signature, plan.assumes)?;
+    }
+    pipeline::inline(module, plan.effort)?;
+    specialise::bound_queries(module, plan.assumes);
+    for signature in plan.signatures {
+        let kernel = kernel(module, signature)?;
+        specialise::queries(kernel, signature, plan.assumes);
+        aliasing::annotate(kernel, signature, plan.assumes);
+    }
+    plan.temps.stage("inlined", module)?;
+
+    pipeline::optimise(module, plan.effort)?;
+    plan.temps.stage("optimised", module)?;
+    Ok(printf_strings)
+}
+
+/// Fills the empty `module` with the library's functions of these names, prepared like kernels.
+pub fn library_functions<'c>(
+    module: &Module<'c>,
+    library: Module<'c>,
+    names: &[String],
+    target: &Target,
+) -> Result<(), Error> {
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    for name in &names {
+        let missing = || Error::Internal(format!("the builtin library has no `{name}`"));
+        llvm::declare(module, library.get_function(name).ok_or_else(missing)?);
+    }
+    link_library(module, library, &names, target)?;
+    pipeline::inline(module, Effort::Quick)?;
+    pipeline::optimise(module, Effort::Quick)
+}
+
+fn link_library<'c>(
+    module: &Module<'c>,
+    library: Module<'c>,
+    roots: &[&str],
+    target: &Target,
+) -> Result<(), Error> {
+    llvm::module::link(module, library).map_err(Error::Link)?;
+    linkage::make_internal(module, roots);
+    call_graph::check(module)?;
+    linkage::request_inlining(module);
+    arithmetic::fix_rounding(module, target.opencl.fma);
+    Ok(())
+}
+
+fn kernel<'c>(module: &Module<'c>, signature: &Signature) -> Result<FunctionValue<'c>, Error> {
+    let kernel = module.get_function(&signature.name);
+    kernel.ok_or_else(|| Error::NoKernel(signature.name.clone()))
+}
