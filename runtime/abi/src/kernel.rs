@@ -16,6 +16,17 @@ pub struct Signature {
     pub uniform_groups_only: bool,
 }
 
+impl Signature {
+    /// The little-endian bits of an argument of up to 8 bytes in an argument block.
+    pub fn scalar(&self, index: u32, block: &[u8]) -> Option<u64> {
+        let argument = self.arguments.get(index as usize)?;
+        let bytes = block.get(argument.offset as usize..)?;
+        let bytes = bytes.get(..argument.size as usize)?;
+        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        (bytes.len() <= size_of::<u64>()).then(|| bytes.iter().rev().fold(0, append))
+    }
+}
+
 /// One argument's place in the argument block, for the device's pointer width.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Argument {

@@ -1,6 +1,8 @@
 //! What a driver says about its hardware. All other device queries derive from the target.
 
-use crosscl_abi::target::Target;
+use crosscl_abi::target::{Machine, Target};
+
+use crate::build::VariantPolicy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceKind {
@@ -15,6 +17,9 @@ pub struct DeviceInfo {
     pub vendor_id: u32,
     pub kind: DeviceKind,
     pub target: Target,
+    /// What the device can run, which decides whether the code in a program binary fits.
+    pub machine: Machine,
+    pub variants: VariantPolicy,
     pub compute_units: u32,
     /// [`Device::sub_device`](super::Device::sub_device) works.
     pub divisible: bool,

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Function;
+use crate::build::Variants;
 
 /// An address in the device's memory or, where that is stated, in this process.
 pub type Address = u64;
@@ -98,7 +99,10 @@ pub type PrintfSink = Arc<dyn Fn(&[u8]) + Send + Sync>;
 
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
+    /// The kernel's general code.
     pub function: &'a dyn Function,
+    /// A driver runs one of these instead, if [`Variants::select`] finds one.
+    pub variants: Option<&'a Variants>,
     pub range: NdRange,
     /// The finished argument block, with device addresses and local offsets at the device's pointer
     /// width. It has no particular alignment, and is valid only during the call.

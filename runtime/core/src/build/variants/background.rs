@@ -1,0 +1,68 @@
+//! The thread that builds variants. It has a compiler process of its own, so the application's
+//! builds never queue behind it.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{OnceLock, Weak};
+use std::time::{Duration, Instant};
+
+use crosscl_abi::specialisation::Specialisation;
+
+use super::Shared;
+use crate::build::cached_or_compiled;
+use crate::build::compiler::Compilers;
+use crate::os::{self, PerProcess};
+
+/// The time that variants may still take to build, in nanoseconds. It starts at a few seconds, and
+/// grows with the time that kernels take.
+static CREDIT: AtomicI64 = AtomicI64::new(3_000_000_000);
+
+static BUILDER: PerProcess<Builder> = PerProcess::new();
+
+#[derive(Default)]
+struct Builder {
+    compilers: Compilers,
+    queue: OnceLock<Option<Sender<Order>>>,
+}
+
+pub struct Order {
+    /// An order for a kernel that has been released is dropped.
+    pub kernel: Weak<Shared>,
+    pub assumes: Specialisation,
+}
+
+pub fn earn(device_time: Duration) {
+    CREDIT.fetch_add(device_time.as_nanos() as i64, Ordering::Relaxed);
+}
+
+pub fn has_credit() -> bool {
+    CREDIT.load(Ordering::Relaxed) > 0
+}
+
+/// Has a variant built in the background. Without a thread for that, the kernel does without.
+pub fn submit(order: Order) {
+    let start_thread = || {
+        let (sender, orders) = mpsc::channel();
+        let serve = move || orders.into_iter().for_each(carry_out);
+        os::spawn_thread("crosscl-variant", serve).ok()?;
+        Some(sender)
+    };
+    if let Some(queue) = BUILDER.get().queue.get_or_init(start_thread) {
+        let _ = queue.send(order);
+    }
+}
+
+/// Builds a variant on this thread.
+pub fn carry_out(Order { kernel, assumes }: Order) {
+    // The kernel is not kept alive meanwhile, since that would keep its device running.
+    let Some(request) = (kernel.upgrade()).and_then(|kernel| kernel.request(&assumes)) else {
+        return;
+    };
+    let start = Instant::now();
+    let outcome = cached_or_compiled(request, &BUILDER.get().compilers);
+    let spent = start.elapsed();
+    CREDIT.fetch_sub(spent.as_nanos() as i64, Ordering::Relaxed);
+    if let Some(kernel) = kernel.upgrade() {
+        kernel.receive(assumes, outcome.map(|entry| entry.image), spent);
+    }
+}

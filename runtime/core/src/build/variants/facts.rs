@@ -1,0 +1,89 @@
+//! What is true of a launch, in the terms that a variant may assume.
+
+use std::ops::Range;
+
+use crosscl_abi::kernel::Signature;
+use crosscl_abi::specialisation::{SMALL_LIMIT, Specialisation};
+
+use crate::driver::{Address, NdRange};
+
+/// Each fact is worked out only when it is asked for, since every launch asks.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub signature: &'a Signature,
+    pub range: &'a NdRange,
+    pub arguments: &'a [u8],
+    pub buffers: &'a [Range<Address>],
+    pub cache_bytes: u64,
+}
+
+impl Facts<'_> {
+    /// Whether a variant may run this launch.
+    pub fn satisfy(&self, assumes: &Specialisation) -> bool {
+        (assumes.scalars.iter()).all(|&(index, bits)| self.scalar(index) == Some(bits))
+            && (assumes.work_dim).is_none_or(|work_dim| work_dim == self.range.work_dim)
+            && (assumes.local_size).is_none_or(|size| self.local_size() == Some(size))
+            && (!assumes.zero_offset || self.zero_offset())
+            && (!assumes.small || self.small())
+            && (!assumes.disjoint_buffers || self.disjoint_buffers())
+            && (!assumes.exceeds_cache || self.exceeds_cache())
+    }
+
+    /// All that can be assumed of this launch, with the values of `scalars`.
+    pub fn specialisation(&self, scalars: &[u32]) -> Specialisation {
+        let value = |&index| Some((index, self.scalar(index)?));
+        Specialisation {
+            local_size: self.local_size(),
+            work_dim: Some(self.range.work_dim),
+            zero_offset: self.zero_offset(),
+            small: self.small(),
+            disjoint_buffers: self.disjoint_buffers(),
+            exceeds_cache: self.exceeds_cache(),
+            scalars: scalars.iter().filter_map(value).collect(),
+        }
+    }
+
+    pub fn scalar(&self, index: u32) -> Option<u64> {
+        self.signature.scalar(index, self.arguments)
+    }
+
+    /// The size of every group, if they all have the same.
+    pub fn local_size(&self) -> Option<[u32; 3]> {
+        let NdRange {
+            global_size,
+            local_size,
+            ..
+        } = self.range;
+        let divides = |axis: usize| global_size[axis].is_multiple_of(local_size[axis]);
+        (0..3)
+            .all(divides)
+            .then(|| local_size.map(|size| size as u32))
+    }
+
+    fn zero_offset(&self) -> bool {
+        self.range.global_offset == [0; 3]
+    }
+
+    fn small(&self) -> bool {
+        let range = self.range;
+        let end = |axis: usize| range.global_offset[axis].saturating_add(range.global_size[axis]);
+        let mut sizes = (0..3).map(end).chain(self.buffer_sizes());
+        sizes.all(|size| size < SMALL_LIMIT)
+    }
+
+    fn disjoint_buffers(&self) -> bool {
+        self.buffers.iter().enumerate().all(|(index, buffer)| {
+            let is_apart =
+                |other: &Range<_>| buffer.start.max(other.start) >= buffer.end.min(other.end);
+            self.buffers[..index].iter().all(is_apart)
+        })
+    }
+
+    fn exceeds_cache(&self) -> bool {
+        self.buffer_sizes().sum::<u64>() > self.cache_bytes
+    }
+
+    fn buffer_sizes(&self) -> impl Iterator<Item = u64> {
+        self.buffers.iter().map(|buffer| buffer.end - buffer.start)
+    }
+}

@@ -1,0 +1,10 @@
+//! What the runtime needs of the operating system, done so that the application does not notice.
+
+mod helper;
+mod memory;
+mod process;
+mod spawn;
+
+pub use helper::{Command, Helper, HelperError, Link};
+pub use memory::HostMemory;
+pub use process::{PerProcess, is_privileged, own_file, spawn_thread};

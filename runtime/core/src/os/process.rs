@@ -1,0 +1,123 @@
+//! Living inside someone else's process: its threads, its forks and its privileges.
+
+use std::ffi::{CStr, OsStr};
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::thread::{self, JoinHandle};
+use std::{io, process, ptr};
+
+/// Signals that a thread raises by its own doing, and that crash reporters and profilers expect
+/// there.
+const OWN_SIGNALS: &[libc::c_int] = &[
+    libc::SIGSEGV,
+    libc::SIGBUS,
+    libc::SIGILL,
+    libc::SIGFPE,
+    libc::SIGTRAP,
+    libc::SIGPROF,
+];
+
+/// Starts a thread that never takes the signals sent to the application.
+pub fn spawn_thread<T: Send + 'static>(
+    name: &str,
+    body: impl FnOnce() -> T + Send + 'static,
+) -> io::Result<JoinHandle<T>> {
+    let _blocked = BlockedSignals::all_but(OWN_SIGNALS);
+    thread::Builder::new().name(name.to_owned()).spawn(body)
+}
+
+/// Blocks signals on this thread until it is dropped.
+pub(super) struct BlockedSignals(libc::sigset_t);
+
+impl BlockedSignals {
+    pub fn all_but(exceptions: &[libc::c_int]) -> BlockedSignals {
+        let mut blocked = MaybeUninit::zeroed();
+        let mut previous = MaybeUninit::zeroed();
+        // SAFETY: Both sets are ours, and all zeros is a valid set.
+        unsafe {
+            libc::sigfillset(blocked.as_mut_ptr());
+            for &signal in exceptions {
+                libc::sigdelset(blocked.as_mut_ptr(), signal);
+            }
+            libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), previous.as_mut_ptr());
+            BlockedSignals(previous.assume_init())
+        }
+    }
+}
+
+impl Drop for BlockedSignals {
+    fn drop(&mut self) {
+        // SAFETY: This is the mask that the thread had before.
+        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, ptr::null_mut()) };
+    }
+}
+
+/// A static that starts afresh in the child of a `fork`, where the parent's threads are gone and
+/// the locks that they held would stay held for ever.
+pub struct PerProcess<T> {
+    current: AtomicPtr<(u32, T)>,
+    shared: PhantomData<T>,
+}
+
+impl<T: Default + Send + Sync> PerProcess<T> {
+    #[expect(clippy::new_without_default, reason = "it is only for statics")]
+    pub const fn new() -> PerProcess<T> {
+        PerProcess {
+            current: AtomicPtr::new(ptr::null_mut()),
+            shared: PhantomData,
+        }
+    }
+
+    /// This process's value. It costs a system call.
+    pub fn get(&'static self) -> &'static T {
+        let process = process::id();
+        loop {
+            let seen = self.current.load(Ordering::Acquire);
+            // SAFETY: A value that has been published is never freed.
+            if let Some((owner, value)) = unsafe { seen.as_ref() }
+                && *owner == process
+            {
+                return value;
+            }
+            let fresh = Box::into_raw(Box::new((process, T::default())));
+            let swap =
+                (self.current).compare_exchange(seen, fresh, Ordering::Release, Ordering::Relaxed);
+            if swap.is_err() {
+                // SAFETY: Another thread was first, so nobody else has seen this box.
+                drop(unsafe { Box::from_raw(fresh) });
+            }
+        }
+    }
+}
+
+/// Whether the process has more rights than the user who set its environment, as under setuid.
+pub fn is_privileged() -> bool {
+    // SAFETY: The call has no preconditions.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
+/// The real path of the library or program that holds this code.
+pub fn own_file() -> Option<PathBuf> {
+    let object_at = |address: *const libc::c_void| {
+        let mut object = MaybeUninit::uninit();
+        // SAFETY: `dladdr` takes any address, and fills the record when it succeeds.
+        unsafe { (libc::dladdr(address, object.as_mut_ptr()) != 0).then(|| object.assume_init()) }
+    };
+    // SAFETY: The call has no preconditions.
+    let program_headers = unsafe { libc::getauxval(libc::AT_PHDR) };
+    let program = object_at(program_headers as *const _).map(|program| program.dli_fbase);
+    match object_at(own_file as *const _) {
+        Some(library) if Some(library.dli_fbase) != program && !library.dli_fname.is_null() => {
+            // SAFETY: The name lives as long as this library is loaded.
+            let name = unsafe { CStr::from_ptr(library.dli_fname) };
+            Path::new(OsStr::from_bytes(name.to_bytes()))
+                .canonicalize()
+                .ok()
+        }
+        // For the main program the loader knows only `argv[0]`.
+        _ => std::env::current_exe().ok(),
+    }
+}
