@@ -1,0 +1,45 @@
+// Functions that the compiler's back end provides.
+
+#pragma once
+
+#define PRIMITIVE __attribute__((const))
+
+#define DECLARE_QUERY(name)                      \
+    PRIMITIVE size_t __crosscl_##name##_x(void); \
+    PRIMITIVE size_t __crosscl_##name##_y(void); \
+    PRIMITIVE size_t __crosscl_##name##_z(void);
+
+DECLARE_QUERY(global_id)
+DECLARE_QUERY(local_id)
+DECLARE_QUERY(group_id)
+DECLARE_QUERY(local_size)
+DECLARE_QUERY(enqueued_local_size)
+DECLARE_QUERY(global_size)
+DECLARE_QUERY(num_groups)
+DECLARE_QUERY(global_offset)
+PRIMITIVE size_t __crosscl_work_dim(void);
+PRIMITIVE size_t __crosscl_printf_buffer(void);
+
+// A work-group barrier that also orders local and global memory.
+__attribute__((convergent)) void __crosscl_barrier(void);
+
+// The processor's estimates: 11 bits on x86, 14 with AVX-512, 8 on ARM and 22 on NVPTX.
+PRIMITIVE float __crosscl_reciprocal_estimate_f32(float x);
+PRIMITIVE float __crosscl_rsqrt_estimate_f32(float x);
+
+// The rest exist with AVX-512 only.
+
+// x * 2^floor(power).
+PRIMITIVE float __crosscl_scale_f32(float x, float power);
+// floor(log2(|x|)).
+PRIMITIVE float __crosscl_exponent_f32(float x);
+// x scaled by a power of two into [0.75, 1.5): NaN if x is negative, and ±1 for ±0 and infinity.
+PRIMITIVE float __crosscl_mantissa_f32(float x);
+
+#ifdef cl_khr_fp64
+PRIMITIVE double __crosscl_reciprocal_estimate_f64(double x);
+PRIMITIVE double __crosscl_rsqrt_estimate_f64(double x);
+PRIMITIVE double __crosscl_scale_f64(double x, double power);
+PRIMITIVE double __crosscl_exponent_f64(double x);
+PRIMITIVE double __crosscl_mantissa_f64(double x);
+#endif

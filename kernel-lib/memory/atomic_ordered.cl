@@ -1,0 +1,153 @@
+// The atomic functions of OpenCL C 3.0, which take a memory order and a scope.
+//
+// Every scope is served as the device's, and every order above relaxed as sequentially consistent,
+// except in loads and stores, where the difference costs time.
+
+#include "builtin.h"
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#endif
+
+#define UNWRAP(...) __VA_ARGS__
+
+// The forms that leave out the scope, or the order too, from the form that has both.
+#define DEFINE_SHORT_FORMS(result, name, parameters, arguments)                              \
+    BUILTIN result name##_explicit(UNWRAP parameters, memory_order order) {                  \
+        return name##_explicit(UNWRAP arguments, order, memory_scope_device);                \
+    }                                                                                        \
+    BUILTIN result name(UNWRAP parameters) {                                                 \
+        return name##_explicit(UNWRAP arguments, memory_order_seq_cst, memory_scope_device); \
+    }
+
+#define ORDERED(operation, ...)                                               \
+    (order == memory_order_relaxed ? operation(__VA_ARGS__, __ATOMIC_RELAXED) \
+                                   : operation(__VA_ARGS__, __ATOMIC_SEQ_CST))
+
+// The object as a plain integer. Reals are moved and compared as their bits.
+#define PLAIN(space, type) ((volatile space UNSIGNED(type) *)object)
+
+#define DEFINE_FETCH(key, space, type, operand_type)                                            \
+    BUILTIN type atomic_fetch_##key##_explicit(volatile space atomic_##type *object,            \
+                                               operand_type operand, memory_order order,        \
+                                               memory_scope scope) {                            \
+        return ORDERED(__atomic_fetch_##key, (volatile space type *)object, (type)operand);     \
+    }                                                                                           \
+    DEFINE_SHORT_FORMS(type, atomic_fetch_##key,                                                \
+                       (volatile space atomic_##type *object, operand_type operand),            \
+                       (object, operand))
+
+#define DEFINE_FETCHES(space, type, operand_type) \
+    DEFINE_FETCH(add, space, type, operand_type)  \
+    DEFINE_FETCH(sub, space, type, operand_type)  \
+    DEFINE_FETCH(and, space, type, operand_type)  \
+    DEFINE_FETCH(or, space, type, operand_type)   \
+    DEFINE_FETCH(xor, space, type, operand_type)  \
+    DEFINE_FETCH(min, space, type, operand_type)  \
+    DEFINE_FETCH(max, space, type, operand_type)
+
+#define DEFINE_COMPARE_EXCHANGE(expected_space, name, space, type)                               \
+    BUILTIN bool name##_explicit(volatile space atomic_##type *object,                           \
+                                 expected_space type *expected, type desired,                    \
+                                 memory_order success, memory_order failure,                     \
+                                 memory_scope scope) {                                           \
+        type seen = *expected;                                                                   \
+        bool relaxed = success == memory_order_relaxed && failure == memory_order_relaxed;       \
+        bool swapped = compare_exchange(object, &seen, desired, relaxed);                        \
+        if (!swapped) {                                                                          \
+            *expected = seen;                                                                    \
+        }                                                                                        \
+        return swapped;                                                                          \
+    }                                                                                            \
+    BUILTIN bool name##_explicit(volatile space atomic_##type *object,                           \
+                                 expected_space type *expected, type desired,                    \
+                                 memory_order success, memory_order failure) {                   \
+        return name##_explicit(object, expected, desired, success, failure,                      \
+                               memory_scope_device);                                             \
+    }                                                                                            \
+    BUILTIN bool name(volatile space atomic_##type *object, expected_space type *expected,       \
+                      type desired) {                                                            \
+        return name##_explicit(object, expected, desired, memory_order_seq_cst,                  \
+                               memory_order_seq_cst, memory_scope_device);                       \
+    }
+
+#define DEFINE_ACCESSES(space, type)                                                             \
+    BUILTIN void atomic_init(volatile space atomic_##type *object, type value) {                 \
+        *PLAIN(space, type) = AS(UNSIGNED(type), value);                                         \
+    }                                                                                            \
+    BUILTIN type atomic_load_explicit(volatile space atomic_##type *object, memory_order order,  \
+                                      memory_scope scope) {                                      \
+        return AS(type, __atomic_load_n(PLAIN(space, type), order));                             \
+    }                                                                                            \
+    BUILTIN void atomic_store_explicit(volatile space atomic_##type *object, type desired,       \
+                                       memory_order order, memory_scope scope) {                 \
+        __atomic_store_n(PLAIN(space, type), AS(UNSIGNED(type), desired), order);                \
+    }                                                                                            \
+    BUILTIN type atomic_exchange_explicit(volatile space atomic_##type *object, type desired,    \
+                                          memory_order order, memory_scope scope) {              \
+        UNSIGNED(type) bits = AS(UNSIGNED(type), desired);                                       \
+        return AS(type, ORDERED(__atomic_exchange_n, PLAIN(space, type), bits));                 \
+    }                                                                                            \
+    HELPER bool compare_exchange(volatile space atomic_##type *object, private type *expected,   \
+                                 type desired, bool relaxed) {                                   \
+        UNSIGNED(type) seen = AS(UNSIGNED(type), *expected);                                     \
+        UNSIGNED(type) bits = AS(UNSIGNED(type), desired);                                       \
+        bool swapped = relaxed                                                                   \
+            ? __atomic_compare_exchange_n(PLAIN(space, type), &seen, bits, false,                \
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED)                    \
+            : __atomic_compare_exchange_n(PLAIN(space, type), &seen, bits, false,                \
+                                          __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);                   \
+        *expected = AS(type, seen);                                                              \
+        return swapped;                                                                          \
+    }                                                                                            \
+    DEFINE_SHORT_FORMS(type, atomic_load, (volatile space atomic_##type *object), (object))      \
+    DEFINE_SHORT_FORMS(void, atomic_store,                                                       \
+                       (volatile space atomic_##type *object, type desired), (object, desired))  \
+    DEFINE_SHORT_FORMS(type, atomic_exchange,                                                    \
+                       (volatile space atomic_##type *object, type desired), (object, desired))  \
+    EACH_WRITABLE_SPACE(DEFINE_COMPARE_EXCHANGE, atomic_compare_exchange_strong, space, type)    \
+    EACH_WRITABLE_SPACE(DEFINE_COMPARE_EXCHANGE, atomic_compare_exchange_weak, space, type)
+
+// A list cannot be used inside itself, and the accesses already walk the address spaces.
+#define IN_BOTH_SPACES(define, ...) define(global, __VA_ARGS__) define(local, __VA_ARGS__)
+
+#define DEFINE_INTEGER(type) \
+    IN_BOTH_SPACES(DEFINE_ACCESSES, type) IN_BOTH_SPACES(DEFINE_FETCHES, type, type)
+
+// atomic_uintptr_t and atomic_intptr_t also take an operand of the other signedness.
+#define DEFINE_MIXED_SIGNS(type) \
+    IN_BOTH_SPACES(DEFINE_FETCHES, type, u##type) IN_BOTH_SPACES(DEFINE_FETCHES, u##type, type)
+
+DEFINE_INTEGER(int)
+DEFINE_INTEGER(uint)
+IN_BOTH_SPACES(DEFINE_ACCESSES, float)
+#if __SIZEOF_POINTER__ == 4
+DEFINE_MIXED_SIGNS(int)
+#endif
+
+#ifdef cl_khr_int64_base_atomics
+DEFINE_INTEGER(long)
+DEFINE_INTEGER(ulong)
+#ifdef cl_khr_fp64
+IN_BOTH_SPACES(DEFINE_ACCESSES, double)
+#endif
+#if __SIZEOF_POINTER__ == 8
+DEFINE_MIXED_SIGNS(long)
+#endif
+#endif
+
+#define DEFINE_FLAG(space, ...)                                                                  \
+    BUILTIN bool atomic_flag_test_and_set_explicit(volatile space atomic_flag *object,           \
+                                                   memory_order order, memory_scope scope) {     \
+        return atomic_exchange_explicit(object, 1, order, scope);                                \
+    }                                                                                            \
+    BUILTIN void atomic_flag_clear_explicit(volatile space atomic_flag *object,                  \
+                                            memory_order order, memory_scope scope) {            \
+        atomic_store_explicit(object, 0, order, scope);                                          \
+    }                                                                                            \
+    DEFINE_SHORT_FORMS(bool, atomic_flag_test_and_set, (volatile space atomic_flag *object),     \
+                       (object))                                                                 \
+    DEFINE_SHORT_FORMS(void, atomic_flag_clear, (volatile space atomic_flag *object), (object))
+
+IN_BOTH_SPACES(DEFINE_FLAG)
