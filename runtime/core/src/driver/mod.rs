@@ -17,7 +17,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crosscl_abi::binary::Code;
+use crosscl_abi::binary::{Code, Image};
 
 pub use error::DeviceError;
 pub use info::{DeviceInfo, DeviceKind, FunctionLimits};
@@ -35,6 +35,11 @@ pub trait Device: Send + Sync {
     /// [`DeviceInfo::divisible`] is set.
     fn sub_device(&self, _compute_units: Range<u32>) -> Result<Arc<dyn Device>, DeviceError> {
         Err(DeviceError::Unsupported("sub-devices"))
+    }
+
+    /// Reads a program binary that is in the device's own format, such as PTX, if it has one.
+    fn import_binary(&self, _bytes: &[u8]) -> Option<Result<Image, DeviceError>> {
+        None
     }
 }
 

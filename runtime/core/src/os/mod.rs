@@ -1,10 +1,13 @@
 //! What the runtime needs of the operating system, done so that the application does not notice.
 
+mod application;
 mod helper;
 mod memory;
 mod process;
 mod spawn;
 
+pub use application::{has_forked, now};
+pub(crate) use application::{print, watch_for_fork};
 pub use helper::{Command, Helper, HelperError, Link};
 pub use memory::HostMemory;
 pub use process::{PerProcess, is_privileged, own_file, spawn_thread};

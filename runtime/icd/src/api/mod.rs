@@ -1,0 +1,14 @@
+//! The entry points, by the chapters of the specification.
+
+pub mod absent;
+pub mod buffer;
+pub mod context;
+pub mod device;
+pub mod device_info;
+pub mod event;
+pub mod kernel;
+pub mod launch;
+pub mod platform;
+pub mod program;
+pub mod queue;
+pub mod transfer;

@@ -1,0 +1,211 @@
+//! The table through which the ICD loader makes every call.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::cl_platform_id;
+
+use crate::api::absent::{self, refuse};
+use crate::api::{buffer, context, device, device_info, event, kernel};
+use crate::api::{launch, platform, program, queue, transfer};
+
+#[rustfmt::skip]
+pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
+    clGetSupportedImageFormats: Some(absent::clGetSupportedImageFormats),
+
+    clCreateBuffer: Some(buffer::clCreateBuffer),
+    clRetainMemObject: Some(buffer::clRetainMemObject),
+    clReleaseMemObject: Some(buffer::clReleaseMemObject),
+    clGetMemObjectInfo: Some(buffer::clGetMemObjectInfo),
+    clEnqueueMapBuffer: Some(buffer::clEnqueueMapBuffer),
+    clEnqueueUnmapMemObject: Some(buffer::clEnqueueUnmapMemObject),
+    clCreateSubBuffer: Some(buffer::clCreateSubBuffer),
+    clSetMemObjectDestructorCallback: Some(buffer::clSetMemObjectDestructorCallback),
+    clEnqueueMigrateMemObjects: Some(buffer::clEnqueueMigrateMemObjects),
+    clCreateBufferWithProperties: Some(buffer::clCreateBufferWithProperties),
+
+    clCreateContext: Some(context::clCreateContext),
+    clCreateContextFromType: Some(context::clCreateContextFromType),
+    clRetainContext: Some(context::clRetainContext),
+    clReleaseContext: Some(context::clReleaseContext),
+    clGetContextInfo: Some(context::clGetContextInfo),
+    clSetContextDestructorCallback: Some(context::clSetContextDestructorCallback),
+
+    clCreateSubDevices: Some(device::clCreateSubDevices),
+    clRetainDevice: Some(device::clRetainDevice),
+    clReleaseDevice: Some(device::clReleaseDevice),
+    clGetDeviceAndHostTimer: Some(device::clGetDeviceAndHostTimer),
+    clGetHostTimer: Some(device::clGetHostTimer),
+
+    clGetDeviceInfo: Some(device_info::clGetDeviceInfo),
+
+    clWaitForEvents: Some(event::clWaitForEvents),
+    clGetEventInfo: Some(event::clGetEventInfo),
+    clRetainEvent: Some(event::clRetainEvent),
+    clReleaseEvent: Some(event::clReleaseEvent),
+    clGetEventProfilingInfo: Some(event::clGetEventProfilingInfo),
+    clSetEventCallback: Some(event::clSetEventCallback),
+    clCreateUserEvent: Some(event::clCreateUserEvent),
+    clSetUserEventStatus: Some(event::clSetUserEventStatus),
+
+    clCreateKernel: Some(kernel::clCreateKernel),
+    clCreateKernelsInProgram: Some(kernel::clCreateKernelsInProgram),
+    clRetainKernel: Some(kernel::clRetainKernel),
+    clReleaseKernel: Some(kernel::clReleaseKernel),
+    clSetKernelArg: Some(kernel::clSetKernelArg),
+    clGetKernelInfo: Some(kernel::clGetKernelInfo),
+    clGetKernelWorkGroupInfo: Some(kernel::clGetKernelWorkGroupInfo),
+    clGetKernelArgInfo: Some(kernel::clGetKernelArgInfo),
+    clCloneKernel: Some(kernel::clCloneKernel),
+
+    clEnqueueNDRangeKernel: Some(launch::clEnqueueNDRangeKernel),
+    clEnqueueTask: Some(launch::clEnqueueTask),
+    clEnqueueNativeKernel: Some(launch::clEnqueueNativeKernel),
+
+    clGetPlatformIDs: Some(platform::clGetPlatformIDs),
+    clGetPlatformInfo: Some(platform::clGetPlatformInfo),
+    clGetDeviceIDs: Some(platform::clGetDeviceIDs),
+    clUnloadCompiler: Some(platform::clUnloadCompiler),
+    clUnloadPlatformCompiler: Some(platform::clUnloadPlatformCompiler),
+
+    clCreateProgramWithSource: Some(program::clCreateProgramWithSource),
+    clCreateProgramWithBinary: Some(program::clCreateProgramWithBinary),
+    clRetainProgram: Some(program::clRetainProgram),
+    clReleaseProgram: Some(program::clReleaseProgram),
+    clBuildProgram: Some(program::clBuildProgram),
+    clGetProgramInfo: Some(program::clGetProgramInfo),
+    clGetProgramBuildInfo: Some(program::clGetProgramBuildInfo),
+    clCreateProgramWithBuiltInKernels: Some(program::clCreateProgramWithBuiltInKernels),
+    clCompileProgram: Some(program::clCompileProgram),
+    clLinkProgram: Some(program::clLinkProgram),
+
+    clCreateCommandQueue: Some(queue::clCreateCommandQueue),
+    clRetainCommandQueue: Some(queue::clRetainCommandQueue),
+    clReleaseCommandQueue: Some(queue::clReleaseCommandQueue),
+    clGetCommandQueueInfo: Some(queue::clGetCommandQueueInfo),
+    clSetCommandQueueProperty: Some(queue::clSetCommandQueueProperty),
+    clFlush: Some(queue::clFlush),
+    clFinish: Some(queue::clFinish),
+    clEnqueueMarker: Some(queue::clEnqueueMarker),
+    clEnqueueWaitForEvents: Some(queue::clEnqueueWaitForEvents),
+    clEnqueueBarrier: Some(queue::clEnqueueBarrier),
+    clEnqueueMarkerWithWaitList: Some(queue::clEnqueueMarkerWithWaitList),
+    clEnqueueBarrierWithWaitList: Some(queue::clEnqueueBarrierWithWaitList),
+    clCreateCommandQueueWithProperties: Some(queue::clCreateCommandQueueWithProperties),
+
+    clEnqueueReadBuffer: Some(transfer::clEnqueueReadBuffer),
+    clEnqueueWriteBuffer: Some(transfer::clEnqueueWriteBuffer),
+    clEnqueueCopyBuffer: Some(transfer::clEnqueueCopyBuffer),
+    clEnqueueReadBufferRect: Some(transfer::clEnqueueReadBufferRect),
+    clEnqueueWriteBufferRect: Some(transfer::clEnqueueWriteBufferRect),
+    clEnqueueCopyBufferRect: Some(transfer::clEnqueueCopyBufferRect),
+    clEnqueueFillBuffer: Some(transfer::clEnqueueFillBuffer),
+
+    clGetExtensionFunctionAddress: Some(extension_function),
+    clGetExtensionFunctionAddressForPlatform: Some(platform_extension_function),
+    // Loaders use this slot only on a platform that reports OpenCL 3.1.
+    clGetKernelSuggestedLocalWorkSize: 0,
+
+    clGetDeviceIDsFromD3D10KHR: refuse!(InvalidOperation, "Direct3D", A B C D E F G),
+    clCreateFromD3D10BufferKHR: refuse!(InvalidOperation, "Direct3D", A B C -> object),
+    clCreateFromD3D10Texture2DKHR: refuse!(InvalidOperation, "Direct3D", A B C D -> object),
+    clCreateFromD3D10Texture3DKHR: refuse!(InvalidOperation, "Direct3D", A B C D -> object),
+    clEnqueueAcquireD3D10ObjectsKHR: refuse!(InvalidOperation, "Direct3D", A B C D E F),
+    clEnqueueReleaseD3D10ObjectsKHR: refuse!(InvalidOperation, "Direct3D", A B C D E F),
+    clGetDeviceIDsFromD3D11KHR: refuse!(InvalidOperation, "Direct3D", A B C D E F G),
+    clCreateFromD3D11BufferKHR: refuse!(InvalidOperation, "Direct3D", A B C -> object),
+    clCreateFromD3D11Texture2DKHR: refuse!(InvalidOperation, "Direct3D", A B C D -> object),
+    clCreateFromD3D11Texture3DKHR: refuse!(InvalidOperation, "Direct3D", A B C D -> object),
+    clCreateFromDX9MediaSurfaceKHR: refuse!(InvalidOperation, "Direct3D", A B C D E -> object),
+    clEnqueueAcquireD3D11ObjectsKHR: refuse!(InvalidOperation, "Direct3D", A B C D E F),
+    clEnqueueReleaseD3D11ObjectsKHR: refuse!(InvalidOperation, "Direct3D", A B C D E F),
+    clGetDeviceIDsFromDX9MediaAdapterKHR: refuse!(InvalidOperation, "Direct3D", A B C D E F G H),
+    clEnqueueAcquireDX9MediaSurfacesKHR: refuse!(InvalidOperation, "Direct3D", A B C D E F),
+    clEnqueueReleaseDX9MediaSurfacesKHR: refuse!(InvalidOperation, "Direct3D", A B C D E F),
+
+    clCreateFromEGLImageKHR: refuse!(InvalidOperation, "EGL", A B C D E -> object),
+    clEnqueueAcquireEGLObjectsKHR: refuse!(InvalidOperation, "EGL", A B C D E F),
+    clEnqueueReleaseEGLObjectsKHR: refuse!(InvalidOperation, "EGL", A B C D E F),
+    clCreateEventFromEGLSyncKHR: refuse!(InvalidOperation, "EGL", A B C -> object),
+
+    clCreateFromGLBuffer: refuse!(InvalidOperation, "OpenGL", A B C -> object),
+    clCreateFromGLTexture2D: refuse!(InvalidOperation, "OpenGL", A B C D E -> object),
+    clCreateFromGLTexture3D: refuse!(InvalidOperation, "OpenGL", A B C D E -> object),
+    clCreateFromGLRenderbuffer: refuse!(InvalidOperation, "OpenGL", A B C -> object),
+    clGetGLObjectInfo: refuse!(InvalidOperation, "OpenGL", A B C),
+    clGetGLTextureInfo: refuse!(InvalidOperation, "OpenGL", A B C D E),
+    clEnqueueAcquireGLObjects: refuse!(InvalidOperation, "OpenGL", A B C D E F),
+    clEnqueueReleaseGLObjects: refuse!(InvalidOperation, "OpenGL", A B C D E F),
+    clGetGLContextInfoKHR: refuse!(InvalidOperation, "OpenGL", A B C D E),
+    clCreateEventFromGLsyncKHR: refuse!(InvalidOperation, "OpenGL", A B -> object),
+    clCreateFromGLTexture: refuse!(InvalidOperation, "OpenGL", A B C D E -> object),
+
+    clCreateProgramWithIL: refuse!(InvalidOperation, "SPIR-V", A B C -> object),
+    clSetProgramSpecializationConstant: refuse!(InvalidOperation, "SPIR-V", A B C D),
+
+    clSVMAlloc: Some(absent::allocate_shared),
+    clSVMFree: Some(absent::free_shared),
+    clEnqueueSVMFree: refuse!(InvalidOperation, "SVM", A B C D E F G H),
+    clEnqueueSVMMemcpy: refuse!(InvalidOperation, "SVM", A B C D E F G H),
+    clEnqueueSVMMemFill: refuse!(InvalidOperation, "SVM", A B C D E F G H),
+    clEnqueueSVMMap: refuse!(InvalidOperation, "SVM", A B C D E F G H),
+    clEnqueueSVMUnmap: refuse!(InvalidOperation, "SVM", A B C D E),
+    clSetKernelArgSVMPointer: refuse!(InvalidOperation, "SVM", A B C),
+    clSetKernelExecInfo: refuse!(InvalidOperation, "SVM", A B C D),
+    clEnqueueSVMMigrateMem: refuse!(InvalidOperation, "SVM", A B C D E F G H),
+
+    clCreateSubDevicesEXT: refuse!(InvalidOperation, "device fission", A B C D E),
+    clRetainDeviceEXT: refuse!(InvalidOperation, "device fission", A),
+    clReleaseDeviceEXT: refuse!(InvalidOperation, "device fission", A),
+
+    clSetDefaultDeviceCommandQueue: refuse!(InvalidOperation, "device queues", A B C),
+
+    clCreateImage2D: refuse!(InvalidOperation, "images", A B C D E F G -> object),
+    clCreateImage3D: refuse!(InvalidOperation, "images", A B C D E F G H I -> object),
+    clGetImageInfo: refuse!(InvalidMemoryObject, "images", A B C D E),
+    clEnqueueReadImage: refuse!(InvalidOperation, "images", A B C D E F G H I J K),
+    clEnqueueWriteImage: refuse!(InvalidOperation, "images", A B C D E F G H I J K),
+    clEnqueueCopyImage: refuse!(InvalidOperation, "images", A B C D E F G H I),
+    clEnqueueCopyImageToBuffer: refuse!(InvalidOperation, "images", A B C D E F G H I),
+    clEnqueueCopyBufferToImage: refuse!(InvalidOperation, "images", A B C D E F G H I),
+    clEnqueueMapImage: refuse!(InvalidOperation, "images", A B C D E F G H I J K -> object),
+    clCreateImage: refuse!(InvalidOperation, "images", A B C D E -> object),
+    clEnqueueFillImage: refuse!(InvalidOperation, "images", A B C D E F G H),
+    clCreateImageWithProperties: refuse!(InvalidOperation, "images", A B C D E F -> object),
+
+    clCreatePipe: refuse!(InvalidOperation, "pipes", A B C D E -> object),
+    clGetPipeInfo: refuse!(InvalidMemoryObject, "pipes", A B C D E),
+
+    clSetProgramReleaseCallback: refuse!(InvalidOperation, "program destructors", A B C),
+
+    clCreateSampler: refuse!(InvalidOperation, "samplers", A B C D -> object),
+    clRetainSampler: refuse!(InvalidSampler, "samplers", A),
+    clReleaseSampler: refuse!(InvalidSampler, "samplers", A),
+    clGetSamplerInfo: refuse!(InvalidSampler, "samplers", A B C D E),
+    clCreateSamplerWithProperties: refuse!(InvalidOperation, "samplers", A B -> object),
+
+    clGetKernelSubGroupInfoKHR: refuse!(InvalidOperation, "sub-groups", A B C D E F G H),
+    clGetKernelSubGroupInfo: refuse!(InvalidOperation, "sub-groups", A B C D E F G H),
+};
+
+/// # Safety
+///
+/// `name` must be null or a C string.
+pub unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller vouches for the string.
+    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
+    match name.map(CStr::to_bytes) {
+        Some(b"clIcdGetPlatformIDsKHR") => platform::clGetPlatformIDs as *mut c_void,
+        // Some loaders ask for this one by name too.
+        Some(b"clGetPlatformInfo") => platform::clGetPlatformInfo as *mut c_void,
+        _ => std::ptr::null_mut(),
+    }
+}
+
+unsafe extern "C" fn platform_extension_function(
+    _: cl_platform_id,
+    name: *const c_char,
+) -> *mut c_void {
+    // SAFETY: the application vouches for the string.
+    unsafe { extension_function(name) }
+}
