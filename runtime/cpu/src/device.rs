@@ -26,17 +26,20 @@ impl CpuOptions {
     pub fn device_info(&self, host: &Host) -> Result<DeviceInfo, DeviceError> {
         let mut host = host.clone();
         host.threads = self.threads.unwrap_or(host.threads).min(Self::MAX_THREADS);
-        let target = match &self.target {
-            Some(name) => named_target(name, &host.machine),
-            None => best_target(&host.machine),
-        };
-        let target = target.map_err(DeviceError::Unavailable)?;
-        if self.target.is_some() {
-            // The device stands for that target, so it must not take a binary's code for a higher one.
-            host.machine = Machine::least_for(&target);
-        }
+        let target = self.choose_target(&mut host.machine)?;
         tracing::debug!("{} runs target {}", host.name, target.name);
         Ok(host.device_info(target, self.variants))
+    }
+
+    /// The target for a machine under these options. A named one also narrows the machine.
+    pub fn choose_target(&self, machine: &mut Machine) -> Result<Target, DeviceError> {
+        let Some(name) = &self.target else {
+            return best_target(machine).map_err(DeviceError::Unavailable);
+        };
+        let target = named_target(name, machine).map_err(DeviceError::Unavailable)?;
+        // The device stands for that target, so it must not take a binary's code for a higher one.
+        *machine = Machine::least_for(&target);
+        Ok(target)
     }
 }
 

@@ -43,7 +43,9 @@ pub fn survey() -> Vec<Finding> {
 pub fn open(entry: &str) -> Result<Vec<Arc<dyn Device>>, DeviceError> {
     match entry.parse().map_err(DeviceError::Unavailable)? {
         Choice::Cpu(options) => Ok(vec![Arc::new(CpuDevice::new(&options)?)]),
-        Choice::Cuda(_) => Err(DeviceError::Unsupported("CUDA")),
+        Choice::Cuda(options) => {
+            crosscl_cuda::discover(&|machine| options.choose_target(machine), options.variants)
+        }
         Choice::Emulated(_) | Choice::Remote(..) => Err(DeviceError::Unsupported("agents")),
     }
 }

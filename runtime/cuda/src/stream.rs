@@ -1,0 +1,161 @@
+//! Carries out a queue's operations on a CUDA stream.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crosscl_abi::printf;
+use crosscl_core::driver::{
+    self, Address, Allocation, DeviceError, Direction, Launch, Operation, PrintfSink, Progress,
+    Tracking, Transfer,
+};
+
+use crate::context::{Context, Current};
+use crate::event::{Fence, Pool};
+use crate::memory::{DeviceMemory, is_pinned};
+use crate::module::Function;
+use crate::staging::{self, Staging};
+use crate::transfer::{RawStream, is_linear};
+
+/// CUDA queues an upload of this size without waiting, even from ordinary memory.
+const PROMPT_UPLOAD_BYTES: u64 = 64 << 10;
+
+pub struct Stream {
+    raw: RawStream,
+    staging: Arc<Staging>,
+    plain_events: Arc<Pool>,
+    timed_events: Arc<Pool>,
+    /// Made for the first kernel that prints.
+    printf_buffer: Option<DeviceMemory>,
+}
+
+/// Whether the transfer has a side in host memory that the GPU cannot reach by itself.
+fn is_pageable(api: &Current, transfer: &Transfer) -> bool {
+    match transfer.direction {
+        Direction::HostToDevice => !is_pinned(api, transfer.from.address),
+        Direction::DeviceToHost => !is_pinned(api, transfer.to.address),
+        Direction::DeviceToDevice => false,
+    }
+}
+
+impl Stream {
+    pub fn new(context: &Arc<Context>, staging: Arc<Staging>) -> Result<Stream, DeviceError> {
+        Ok(Stream {
+            raw: RawStream::new(context)?,
+            staging,
+            plain_events: Pool::new(context, false),
+            timed_events: Pool::new(context, true),
+            printf_buffer: None,
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`driver::Stream::submit`].
+    unsafe fn launch(&self, api: &Current, launch: &Launch) -> Result<(), DeviceError> {
+        let variant = launch.variants.and_then(|it| it.select_queued(launch));
+        let function: &dyn Any = variant.unwrap_or(launch.function);
+        let function = function.downcast_ref::<Function>();
+        let function = function.ok_or(DeviceError::Unsupported("another driver's kernels"))?;
+        let printing = launch.printf.zip(self.printf_buffer.as_ref());
+        let buffer = printing.map_or(0, |(_, buffer)| buffer.address());
+        // SAFETY: the `printf` buffer lives as long as the stream, and the caller vouches for the
+        // launch.
+        unsafe {
+            if printing.is_some() {
+                let header = printf::header(printf::BUFFER_BYTES);
+                (self.raw).copy(api, buffer, header.as_ptr() as Address, header.len() as u64)?;
+            }
+            function.launch(api, self.raw.handle, launch, buffer)?;
+        }
+        printing.map_or(Ok(()), |(sink, buffer)| self.print(api, buffer, sink))
+    }
+
+    /// Waits for the kernel, and hands what it printed to `sink`.
+    fn print(
+        &self,
+        api: &Current,
+        buffer: &DeviceMemory,
+        sink: &PrintfSink,
+    ) -> Result<(), DeviceError> {
+        let download = |bytes: &mut [u8]| {
+            let (to, length) = (bytes.as_mut_ptr() as Address, bytes.len() as u64);
+            // SAFETY: no more than the buffer's size is asked for, and the copy is waited for.
+            unsafe { self.raw.copy(api, to, buffer.address(), length) }?;
+            self.raw.wait(api)
+        };
+        let mut header = [0; printf::HEADER_BYTES];
+        download(&mut header)?;
+        let mut records = vec![0; printf::used_bytes(&header).min(printf::BUFFER_BYTES)];
+        download(&mut records)?;
+        sink(&records);
+        Ok(())
+    }
+}
+
+impl driver::Stream for Stream {
+    fn returns_promptly(&self, operation: &Operation) -> bool {
+        match operation {
+            Operation::Launch(launch) => launch.printf.is_none(),
+            Operation::Fill { .. } => true,
+            Operation::Transfer(transfer) => {
+                let is_upload = transfer.direction == Direction::HostToDevice;
+                (is_upload && transfer.bytes() <= PROMPT_UPLOAD_BYTES)
+                    || (self.raw.context.enter()).is_ok_and(|api| !is_pageable(&api, transfer))
+            }
+        }
+    }
+
+    unsafe fn submit(
+        &mut self,
+        operation: &Operation,
+        tracking: Tracking,
+    ) -> Result<Progress, DeviceError> {
+        let prints = matches!(operation, Operation::Launch(launch) if launch.printf.is_some());
+        if prints && self.printf_buffer.is_none() {
+            let buffer = DeviceMemory::new(&self.raw.context, printf::BUFFER_BYTES as u64)?;
+            self.printf_buffer = Some(buffer);
+        }
+        let api = self.raw.context.enter()?;
+        let record = |pool: &Arc<Pool>| pool.record(&api, self.raw.handle);
+        let is_timed = tracking == Tracking::Timing;
+        let start = is_timed.then(|| record(&self.timed_events)).transpose()?;
+
+        // SAFETY: the caller vouches for the operation's addresses. Staging uses streams of its own,
+        // so this one is drained first.
+        unsafe {
+            match operation {
+                Operation::Launch(launch) => self.launch(&api, launch)?,
+                &Operation::Fill {
+                    address,
+                    bytes,
+                    pattern,
+                } => self.raw.fill(&api, address, bytes, pattern)?,
+                Operation::Transfer(transfer)
+                    if transfer.bytes() >= staging::LEAST_BYTES
+                        && is_linear(transfer)
+                        && is_pageable(&api, transfer) =>
+                {
+                    self.raw.wait(&api)?;
+                    self.staging.transfer(transfer)?;
+                }
+                Operation::Transfer(transfer) => self.raw.transfer(&api, transfer)?,
+            }
+        }
+
+        let end = match tracking {
+            Tracking::None => return Ok(Progress::Queued(None)),
+            Tracking::Completion => record(&self.plain_events)?,
+            Tracking::Timing => record(&self.timed_events)?,
+        };
+        Ok(Progress::Queued(Some(Box::new(Fence { start, end }))))
+    }
+
+    fn mark(&mut self) -> Result<Progress, DeviceError> {
+        let end = (self.plain_events).record(&self.raw.context.enter()?, self.raw.handle)?;
+        Ok(Progress::Queued(Some(Box::new(Fence { start: None, end }))))
+    }
+
+    fn finish(&mut self) -> Result<(), DeviceError> {
+        self.raw.wait(&self.raw.context.enter()?)
+    }
+}
