@@ -205,11 +205,12 @@ HELPER extended extended_product(extended a, real b) {
 }
 
 #ifdef HAS_GPU_APPROXIMATIONS
-#define APPROXIMATE(instruction, x)                                    \
-    ({                                                                 \
-        float result;                                                  \
-        __asm__(instruction ".f32 %0, %1;" : "=f"(result) : "f"(x));   \
-        result;                                                        \
+// One PTX instruction. Clang's SPIR target has only the constraint for 32-bit registers.
+#define APPROXIMATE(instruction, x)                                              \
+    ({                                                                           \
+        uint result;                                                             \
+        __asm__(instruction ".f32 %0, %1;" : "=r"(result) : "r"(as_uint(x)));    \
+        as_float(result);                                                        \
     })
 #endif
 

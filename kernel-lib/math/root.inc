@@ -11,6 +11,11 @@ HELPER real rsqrt_shortfall(real x, real estimate) {
     return shortfall < 1 ? shortfall : 1;
 }
 
+#if REAL_BITS == 64 && defined(CROSSCL_ARCH_NVPTX64)
+// Despite its name, this is good to one unit in the last place.
+PRIMITIVE double gpu_rsqrt(double x) __asm__("llvm.nvvm.rsqrt.approx.d");
+#endif
+
 BUILTIN real rsqrt(real x) {
 #if defined(HAS_GPU_APPROXIMATIONS)
     return APPROXIMATE("rsqrt.approx", x);
@@ -38,9 +43,7 @@ BUILTIN real rsqrt(real x) {
     return mul_add(estimate * 0.5f, rsqrt_shortfall(x, estimate), estimate);
 #endif
 #elif defined(CROSSCL_ARCH_NVPTX64)
-    real estimate;
-    __asm__("rsqrt.approx.f64 %0, %1;" : "=d"(estimate) : "d"(x));
-    return estimate;
+    return gpu_rsqrt(x);
 #else
     return 1 / sqrt(x);
 #endif
