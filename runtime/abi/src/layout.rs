@@ -53,12 +53,15 @@ impl Layout {
         Some(self.prefix.join(RUNTIMES).join(target.runtime_name()?))
     }
 
-    /// The folder of each kernel package installed for a runtime, sorted. Each also serves as a
-    /// folder of target files.
-    pub fn kernel_packages(&self, runtime_name: &str) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.prefix.join(KERNELS).join(runtime_name));
-        let entries = entries.into_iter().flatten().flatten();
-        let mut folders: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    /// The folder of each installed kernel package, sorted. Each also serves as a folder of target
+    /// files. Those of other runtimes count too, since a device need not be this machine.
+    pub fn kernel_packages(&self) -> Vec<PathBuf> {
+        let children = |folder: PathBuf| {
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            entries.map(|entry| entry.path())
+        };
+        let runtimes = children(self.prefix.join(KERNELS));
+        let mut folders: Vec<PathBuf> = runtimes.flat_map(children).collect();
         folders.sort();
         folders
     }

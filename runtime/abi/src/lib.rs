@@ -12,6 +12,7 @@ pub mod layout;
 pub mod options;
 pub mod printf;
 pub mod protocol;
+pub mod shipped;
 pub mod specialisation;
 pub mod target;
 

@@ -1,10 +1,10 @@
 //! Programs that come as binaries: choosing an image, and rebuilding one whose code does not fit.
 
-use crosscl_abi::binary::{Image, Stage};
+use crosscl_abi::binary::{Header, Image, Stage};
 use crosscl_abi::entry::ABI_VERSION;
 use crosscl_abi::protocol::Input;
 
-use super::{BuildError, Built, build, has_compiler};
+use super::{BuildError, Built, compile, has_compiler};
 use crate::driver::DeviceInfo;
 
 /// The image of a binary that suits a device best: one whose code it runs, or else one that can be
@@ -42,12 +42,10 @@ pub fn finish(device: &DeviceInfo, image: Image) -> Result<Built, BuildError> {
             log: String::new(),
         }),
         // The bitcode carries the options that it was compiled with.
-        Way::Bitcode => build(
-            &device.target,
-            Input::Bitcode(vec![image.bitcode]),
-            "",
-            Stage::Executable,
-        ),
+        Way::Bitcode => {
+            let input = Input::Bitcode(vec![image.bitcode]);
+            Ok(compile(&device.target, input, "", Stage::Executable)?.into_built())
+        }
     }
 }
 
@@ -78,7 +76,18 @@ fn way_to_use(device: &DeviceInfo, image: &Image) -> Result<Way, String> {
 
 /// Why a device cannot run an image's code.
 fn misfit(device: &DeviceInfo, image: &Image) -> Option<String> {
-    let (header, machine) = (&image.header, &device.machine);
+    let unlinked = || {
+        image
+            .code
+            .is_none()
+            .then(|| "has not been linked".to_owned())
+    };
+    header_misfit(device, &image.header).or_else(unlinked)
+}
+
+/// Why an image is not meant for a device.
+pub(super) fn header_misfit(device: &DeviceInfo, header: &Header) -> Option<String> {
+    let machine = &device.machine;
     let missing: Vec<&str> = (header.requires.iter().map(String::as_str))
         .filter(|feature| !machine.has(feature))
         .collect();
@@ -91,8 +100,6 @@ fn misfit(device: &DeviceInfo, image: &Image) -> Option<String> {
     } else if header.abi_version != ABI_VERSION {
         let version = header.abi_version;
         Some(format!("has entry ABI {version} instead of {ABI_VERSION}"))
-    } else if image.code.is_none() {
-        Some("has not been linked".to_owned())
     } else {
         None
     }

@@ -1,10 +1,17 @@
 //! The files that a build includes. The compiler reads them through us, so we know what it saw.
 
 use std::fs;
+use std::path::Path;
 
 use crosscl_abi::Digest;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
+
+/// The contents of a file that may be included.
+pub fn read_file(path: &Path) -> Option<Vec<u8>> {
+    // Reading a pipe or a device might never end.
+    path.is_file().then(|| fs::read(path).ok()).flatten()
+}
 
 /// A file that the compiler asked for. One that was missing matters too, since it would hide a file
 /// later in the search path.
@@ -18,9 +25,7 @@ pub struct Dependency {
 impl Dependency {
     /// Reads a file, and notes what it held.
     pub fn read(path: String) -> (Dependency, Option<Vec<u8>>) {
-        // Reading a pipe or a device might never end.
-        let is_file = fs::metadata(&path).is_ok_and(|metadata| metadata.is_file());
-        let contents = is_file.then(|| fs::read(&path).ok()).flatten();
+        let contents = read_file(path.as_ref());
         let digest = contents.as_ref().map(|bytes| Sha256::digest(bytes).into());
         (Dependency { path, digest }, contents)
     }

@@ -1,10 +1,14 @@
-//! From source or bitcode to machine code: through the cache if possible, else through the compiler.
+//! From source or bitcode to machine code: from a package or the cache if possible, else through the
+//! compiler.
 
 mod binaries;
 mod cache;
 mod compiler;
 mod files;
+mod shipped;
 mod variants;
+
+use std::path::PathBuf;
 
 use crosscl_abi::binary::{Image, Stage};
 use crosscl_abi::protocol::{Goal, Input, Request};
@@ -12,10 +16,13 @@ use crosscl_abi::target::Target;
 
 pub use binaries::{choose_image, finish};
 pub use cache::keep_for_debugger;
+pub use shipped::kernel_packages;
 pub use variants::{VariantPolicy, Variants};
 
 use self::cache::{Cache, Entry};
 use self::compiler::Compilers;
+use self::shipped::Wanted;
+use crate::driver::DeviceInfo;
 use crate::os::{HelperError, PerProcess};
 use crate::settings::{CompilerSetting, settings};
 
@@ -34,7 +41,10 @@ pub enum BuildError {
     /// The program has errors.
     #[error("{log}")]
     Failed { log: String },
-    #[error("there is no compiler: install crosscl, or name one in CROSSCL_COMPILER")]
+    #[error(
+        "there is no compiler: install crosscl, name one in CROSSCL_COMPILER, or collect this \
+         program with CROSSCL_RECORD=DIR and ship it with `crosscl package --kernels DIR`"
+    )]
     NoCompiler,
     #[error("the compiler failed: {0}")]
     Compiler(#[from] HelperError),
@@ -46,22 +56,78 @@ pub fn has_compiler() -> bool {
     settings().compiler != CompilerSetting::None
 }
 
-/// Takes a program to `stage` for a target.
+/// Whether building from source can succeed. With shipped kernels it can, and a device must say so,
+/// or applications would not try.
+pub fn can_build() -> bool {
+    has_compiler() || !kernel_packages().is_empty()
+}
+
+/// Takes an application's program to `stage` for a device.
 pub fn build(
-    target: &Target,
+    device: &DeviceInfo,
     input: Input,
     options: &str,
     stage: Stage,
 ) -> Result<Built, BuildError> {
+    let wanted = Wanted {
+        device,
+        input: &input,
+        options,
+        stage,
+    };
+    let record = |used: &[PathBuf], image: Option<&Image>| {
+        if let Some(folder) = &settings().record_dir {
+            shipped::record(folder, &wanted, used, image);
+        }
+    };
+    // Only the compiler knows every header that a recording needs.
+    let found = match settings().record_dir.is_some() && has_compiler() {
+        true => Err(Vec::new()),
+        false => shipped::find(&wanted),
+    };
+    let near_misses = match found {
+        Ok(image) => {
+            record(&[], Some(&image));
+            let log = String::new();
+            return Ok(Built { image, log });
+        }
+        Err(near_misses) => near_misses,
+    };
+    for reason in &near_misses {
+        tracing::debug!("not shipped: {reason}");
+    }
+    match compile(&device.target, input.clone(), options, stage) {
+        Ok(entry) => {
+            let found = entry.files.iter().filter(|file| file.digest.is_some());
+            let used: Vec<PathBuf> = found.map(|file| PathBuf::from(&file.path)).collect();
+            record(&used, Some(&entry.image));
+            Ok(entry.into_built())
+        }
+        Err(BuildError::NoCompiler) => {
+            record(&[], None);
+            if !can_build() {
+                return Err(BuildError::NoCompiler);
+            }
+            let log = shipped::miss_log(&wanted, &near_misses);
+            Err(BuildError::Failed { log })
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn compile(
+    target: &Target,
+    input: Input,
+    options: &str,
+    stage: Stage,
+) -> Result<Entry, BuildError> {
     let request = Request {
         target: target.clone(),
         input,
         options: options.to_owned(),
         goal: Goal::Program(stage),
     };
-    // Kernels shipped in a package come before the cache, and so belong here.
-    let entry = cached_or_compiled(request, COMPILERS.get())?;
-    Ok(entry.into_built())
+    cached_or_compiled(request, COMPILERS.get())
 }
 
 /// Says that builds are likely to follow. If nothing has ever been cached they will need the

@@ -125,9 +125,10 @@ impl Settings {
         }
     }
 
-    /// The user's targets and the built-in ones.
+    /// The user's targets, those that kernel packages brought, and the built-in ones.
     pub fn catalogue(&self) -> Catalogue {
-        Catalogue::new(self.target_path.iter().cloned())
+        let packages = self.layout.iter().flat_map(Layout::kernel_packages);
+        Catalogue::new(self.target_path.iter().cloned().chain(packages))
     }
 }
 
