@@ -34,7 +34,7 @@ unpack_debian_rust() {
     say "Unpacking Debian's Rust for ARM and RISC-V into $folder"
     mkdir -p "$folder/download/lists/partial"
     (
-        cd "$folder/download"
+        cd "$folder/download" || exit
         options=(-qq -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)"
             -o APT::Architectures::=armhf -o APT::Architectures::=arm64)
         apt-get "${options[@]}" update 2>/dev/null || true
