@@ -49,9 +49,13 @@ impl<'c> Lowering<'_, 'c> {
         let word = builder.int(32);
         let mut fields = Vec::new();
         let mut end = 4;
-        for argument in call.arguments() {
+        for (index, argument) in call.arguments().into_iter().enumerate() {
             let unprintable = || Error::PrintfArgument(call_graph::source_name(call.function()));
-            let (kind, lanes) = self.split(&builder, argument).ok_or_else(unprintable)?;
+            let (kind, mut lanes) = self.split(&builder, argument).ok_or_else(unprintable)?;
+            if index == 0 {
+                // Nothing can print the format's address, and without it the format stays on the host.
+                lanes[0] = lanes[0].ty().constant(0);
+            }
             let descriptor = Descriptor {
                 kind,
                 element_bytes: (lanes[0].ty().bits() / 8) as u8,

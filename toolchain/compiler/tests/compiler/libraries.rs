@@ -1,0 +1,40 @@
+//! A library is used only if it is the right one.
+
+use std::fs;
+
+use crosscl_compiler::library::{Libraries, Outcome};
+use crosscl_compiler::{Compiler, Settings};
+
+use crate::{build_with, request, settings, target};
+
+#[test]
+fn a_wrong_or_damaged_library_is_never_used() {
+    let folder = tempfile::tempdir().unwrap();
+    let compiler = || {
+        Compiler::new(Settings {
+            installed_libraries: Some(folder.path().into()),
+            ..settings()
+        })
+    };
+    let install = |name| compiler().libraries().install(&target(name), folder.path(), &|_, _| {}).unwrap();
+    let path = |name| Libraries::path(folder.path(), &target(name));
+    let request = request("x86_64", "kernel void k(global float *d) { *d = fma(d[0], d[1], d[2]); }", "");
+    let code = || build_with(&compiler(), &request, &[]).image.unwrap().code;
+
+    assert_eq!(install("x86_64"), Outcome::Built);
+    assert_eq!(install("x86_64"), Outcome::UpToDate);
+    let (right_library, right_code) = (fs::read(path("x86_64")).unwrap(), code());
+
+    install("x86_64-v3");
+    for extension in ["bc", "seal"] {
+        let [from, to] = ["x86_64-v3", "x86_64"].map(|name| path(name).with_extension(extension));
+        fs::copy(from, to).unwrap();
+    }
+    assert_eq!(code(), right_code);
+    assert_eq!(install("x86_64"), Outcome::Built);
+
+    fs::write(path("x86_64"), &right_library[..right_library.len() / 2]).unwrap();
+    assert_eq!(code(), right_code);
+    assert_eq!(install("x86_64"), Outcome::Built);
+    assert!(fs::read(path("x86_64")).unwrap() == right_library);
+}
