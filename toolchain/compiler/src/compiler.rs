@@ -15,7 +15,7 @@ use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::backend::{self, Emit};
 use crate::clang::ReadFile;
-use crate::library::Libraries;
+use crate::library::{Libraries, Library};
 use crate::prepare::{self, Plan};
 use crate::temps::Temps;
 use crate::{Error, hash, llvm, program, signature};
@@ -154,12 +154,12 @@ impl Compiler {
             relaxed_math: options.all.contains(Flags::UNSAFE_MATH),
             temps,
         };
-        let library = self.libraries.get(target)?;
-        let printf_strings = prepare::kernels(module, library.open(context)?, &plan)?;
+        let index = self.libraries.index(target)?;
+        let printf_strings = prepare::kernels(module, Library::new(index, context), &plan)?;
 
         let support = |names: &[String]| {
             let module = context.create_module("support");
-            prepare::library_functions(&module, library.open(context)?, names, target)?;
+            prepare::library_functions(&module, Library::new(index, context), names, target)?;
             Ok(llvm::module::to_bitcode(&module))
         };
         // The folder has just taken the earlier stages, and a later one is not worth a failed build.

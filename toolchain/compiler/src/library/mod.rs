@@ -1,25 +1,27 @@
-//! The builtin library: `kernel-T.bc`, one for each target.
+//! The builtin library: for each target, `kernel-T.bc` and the index through which it is linked.
 //!
-//! A library is taken from the installation or from the cache if its seal shows that it was built for
-//! this target from the sources in this executable. Otherwise it is built.
+//! An index is taken from the installation or from the cache if its seal shows that it was built for
+//! this target from the sources in this executable. Otherwise the library is built.
 
+mod index;
 mod store;
 mod units;
 
+pub(crate) use index::Library;
+
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{panic, thread};
 
 use crosscl_abi::target::Target;
-use inkwell::context::Context;
-use inkwell::module::Module;
 
 use crate::prepare::pipeline;
 use crate::{Error, clang, hash, llvm};
+use index::Index;
 
-/// Changes whenever the same sources and arguments would give a library that differs.
+/// Changes whenever the same sources and arguments would give a library or an index that differs.
 const RECIPE_VERSION: u32 = 1;
 
 /// Hears how many of a library's units are ready, and how many there are.
@@ -35,18 +37,13 @@ pub enum Outcome {
 pub struct Libraries {
     installed: Option<PathBuf>,
     cache: Option<PathBuf>,
-    /// A process meets few targets, so their libraries stay for its lifetime.
-    loaded: Mutex<HashMap<String, Library>>,
+    /// A process meets few targets, so their indices stay for its lifetime.
+    loaded: Mutex<HashMap<String, &'static Index<'static>>>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Library(&'static [u8]);
-
-impl Library {
-    /// The library's declarations. Linking reads only the bodies that it needs.
-    pub(crate) fn open(self, context: &Context) -> Result<Module<'_>, Error> {
-        llvm::module::parse_lazily(context, self.0).map_err(Error::Internal)
-    }
+struct Built {
+    bitcode: Vec<u8>,
+    index: Vec<u8>,
 }
 
 impl Libraries {
@@ -64,82 +61,79 @@ impl Libraries {
     }
 
     /// Brings a target's library in `folder` up to date.
-    pub fn install(
-        &self,
-        target: &Target,
-        folder: &Path,
-        progress: &Progress,
-    ) -> Result<Outcome, Error> {
-        let (path, key) = (Libraries::path(folder, target), key(target));
-        if store::read(&path, &key).is_some() {
+    pub fn install(&self, target: &Target, folder: &Path, progress: &Progress) -> Result<Outcome, Error> {
+        if let Some(index) = read_index(folder, target)
+            && let Ok(bitcode) = fs::read(Libraries::path(folder, target))
+            && postcard::from_bytes(&index).is_ok_and(|index: Index| index.is_cut_from(&bitcode))
+        {
             return Ok(Outcome::UpToDate);
         }
-        store::write(
-            &path,
-            &key,
-            &units::build(target, self.cache.as_deref(), progress)?,
-        )?;
+        write(folder, target, &self.build(target, progress)?)?;
         Ok(Outcome::Built)
     }
 
-    pub(crate) fn get(&self, target: &Target) -> Result<Library, Error> {
+    pub(crate) fn index(&self, target: &Target) -> Result<&'static Index<'static>, Error> {
         let key = key(target);
         let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&library) = loaded().get(&key) {
-            return Ok(library);
+        if let Some(index) = loaded().get(&key) {
+            return Ok(index);
         }
-        let installed = self
-            .installed
-            .as_ref()
-            .and_then(|folder| store::read(&Libraries::path(folder, target), &key));
-        let bitcode = installed.map_or_else(|| self.build_on_demand(target, &key), Ok)?;
-        Ok(*loaded()
-            .entry(key)
-            .or_insert_with(|| Library(bitcode.leak())))
+        let mut folders = self.installed.iter().chain(&self.cache);
+        let bytes = match folders.find_map(|folder| read_index(folder, target)) {
+            Some(bytes) => bytes,
+            // A pool thread that waits runs other builds meanwhile, and one of those could want the
+            // lock that this one holds. So a plain thread does the waiting.
+            None => thread::scope(|scope| scope.spawn(|| self.build_on_demand(target)).join())
+                .unwrap_or_else(|panic| panic::resume_unwind(panic))?,
+        };
+        let index = postcard::from_bytes(bytes.leak()).map_err(|error| Error::Internal(error.to_string()))?;
+        Ok(loaded().entry(key).or_insert(Box::leak(Box::new(index))))
     }
 
-    fn build_on_demand(&self, target: &Target, key: &str) -> Result<Vec<u8>, Error> {
-        // A pool thread that waits for work runs other builds meanwhile, and one of those could want
-        // the lock that this one holds. So a plain thread does the waiting.
-        let build = || {
-            let build = || units::build(target, self.cache.as_deref(), &|_, _| {});
-            let result = thread::scope(|scope| scope.spawn(build).join());
-            result.unwrap_or_else(|panic| panic::resume_unwind(panic))
-        };
+    fn build_on_demand(&self, target: &Target) -> Result<Vec<u8>, Error> {
         let Some(cache) = &self.cache else {
-            return build();
+            return Ok(self.build(target, &|_, _| {})?.index);
         };
-        let path = Libraries::path(cache, target);
-        if let Some(bitcode) = store::read(&path, key) {
-            return Ok(bitcode);
-        }
         // A cache that cannot be locked or written costs time, and nothing else.
-        let lock = File::open(cache).inspect(|folder| _ = folder.lock());
-        let bitcode = match store::read(&path, key) {
-            Some(bitcode) => bitcode,
-            None => build().inspect(|bitcode| _ = store::write(&path, key, bitcode))?,
-        };
-        drop(lock);
-        Ok(bitcode)
+        let _lock = File::open(cache).inspect(|folder| _ = folder.lock());
+        if let Some(built_meanwhile) = read_index(cache, target) {
+            return Ok(built_meanwhile);
+        }
+        let built = self.build(target, &|_, _| {})?;
+        _ = write(cache, target, &built);
+        Ok(built.index)
     }
+
+    fn build(&self, target: &Target, progress: &Progress) -> Result<Built, Error> {
+        let built = units::build(target, self.cache.as_deref(), progress).and_then(|bitcode| {
+            let index = index::cut(&bitcode)?;
+            Ok(Built { bitcode, index })
+        });
+        built.map_err(|log| Error::Library {
+            target: target.name.clone(),
+            log,
+        })
+    }
+}
+
+fn index_path(folder: &Path, target: &Target) -> PathBuf {
+    Libraries::path(folder, target).with_extension("index")
+}
+
+fn read_index(folder: &Path, target: &Target) -> Option<Vec<u8>> {
+    store::read_sealed(&index_path(folder, target), &key(target))
+}
+
+fn write(folder: &Path, target: &Target, built: &Built) -> Result<(), Error> {
+    store::write(&Libraries::path(folder, target), &built.bitcode)?;
+    store::write_sealed(&index_path(folder, target), &key(target), &built.index)
 }
 
 /// Covers everything but the sources that decides what a target's library holds.
 fn recipe(target: &Target) -> String {
     let arguments = clang::arguments::common(target, units::LANGUAGE);
-    let compiler = (
-        env!("CARGO_PKG_VERSION"),
-        RECIPE_VERSION,
-        llvm::version(),
-        pipeline::LIBRARY,
-    );
-    let processor = (
-        &target.triple,
-        &target.cpu,
-        &target.features,
-        target.vector_bits,
-        &target.opencl,
-    );
+    let compiler = (env!("CARGO_PKG_VERSION"), RECIPE_VERSION, llvm::version(), pipeline::LIBRARY);
+    let processor = (&target.triple, &target.cpu, &target.features, target.vector_bits, &target.opencl);
     hash(&(compiler, arguments, processor))
 }
 

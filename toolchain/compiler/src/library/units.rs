@@ -12,10 +12,11 @@ use crosscl_abi::target::{Architecture, Target};
 use inkwell::module::Linkage;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use serde_bytes::Bytes;
 
 use super::{Progress, recipe, store};
 use crate::prepare::{overloads, pipeline};
-use crate::{Error, clang, hash, llvm, subtarget};
+use crate::{clang, hash, llvm, subtarget};
 
 pub const LANGUAGE: Version = Version::new(3, 0);
 
@@ -26,10 +27,12 @@ type Sources = BTreeMap<&'static str, &'static [u8]>;
 struct Unit {
     /// Each path that Clang tried, with the hash of what it found.
     reads: Vec<(String, String)>,
-    bitcode: Vec<u8>,
+    #[serde(with = "serde_bytes")]
+ bitcode: Vec<u8>,
 }
 
-pub fn build(target: &Target, cache: Option<&Path>, progress: &Progress) -> Result<Vec<u8>, Error> {
+/// Gives the library's bitcode. A failure is a log.
+pub fn build(target: &Target, cache: Option<&Path>, progress: &Progress) -> Result<Vec<u8>, String> {
     let sources = sources(target.architecture);
     let (recipe, arguments) = (recipe(target), arguments(target));
     let paths: Vec<&str> = sources
@@ -51,7 +54,7 @@ pub fn build(target: &Target, cache: Option<&Path>, progress: &Progress) -> Resu
             None => compile(path, &arguments, &sources).inspect(|unit| {
                 if let (Some(file), Ok(bytes)) = (&file, postcard::to_stdvec(unit)) {
                     // An unwritable cache costs time, and nothing else.
-                    _ = store::write(file, &key, &bytes);
+                    _ = store::write_sealed(file, &key, &bytes);
                 }
             })?,
         };
@@ -59,12 +62,7 @@ pub fn build(target: &Target, cache: Option<&Path>, progress: &Progress) -> Resu
         Ok(unit.bitcode)
     };
     let units: Result<Vec<_>, String> = paths.par_iter().with_max_len(1).map(build_unit).collect();
-    units
-        .and_then(|units| link(target, &units))
-        .map_err(|log| Error::Library {
-            target: target.name.clone(),
-            log,
-        })
+    link(target, &units?)
 }
 
 fn architecture_name(architecture: Architecture) -> String {
@@ -111,8 +109,8 @@ fn find(sources: &Sources, path: &str) -> Option<&'static [u8]> {
 }
 
 fn read_unit(file: &Path, key: &str, sources: &Sources) -> Option<Unit> {
-    let unit: Unit = postcard::from_bytes(&store::read(file, key)?).ok()?;
-    let is_current = |(path, digest): &(String, String)| hash(&find(sources, path)) == *digest;
+    let unit: Unit = postcard::from_bytes(&store::read_sealed(file, key)?).ok()?;
+    let is_current = |(path, digest): &(String, String)| hash(&find(sources, path).map(Bytes::new)) == *digest;
     unit.reads.iter().all(is_current).then_some(unit)
 }
 
@@ -123,7 +121,7 @@ fn compile(path: &str, arguments: &[String], sources: &Sources) -> Result<Unit, 
     let (mut reads, mut log) = (Vec::new(), String::new());
     let mut read_file = |path: &str| {
         let text = find(sources, path);
-        reads.push((path.to_owned(), hash(&text)));
+        reads.push((path.to_owned(), hash(&text.map(Bytes::new))));
         text.map(<[u8]>::to_vec)
     };
     let module = clang::compile(&context, &arguments, &mut read_file, &mut log).ok_or(log)?;
@@ -142,17 +140,16 @@ fn link(target: &Target, units: &[Vec<u8>]) -> Result<Vec<u8>, String> {
     for unit in units {
         llvm::module::link(&library, llvm::module::parse(&context, unit)?)?;
     }
-    overloads::expand(&library, &library);
+    overloads::expand(&library, &mut |symbol| library.get_function(symbol).filter(|&function| llvm::is_defined(function)));
     pipeline::run(&library, "globaldce").map_err(|error| error.to_string())?;
 
-    // The linker takes a definition of this kind only if a program uses it.
-    let functions = library
-        .get_functions()
-        .map(|function| function.as_global_value());
-    for global in functions.chain(library.get_globals()) {
-        if !global.is_declaration() && global.get_linkage() == Linkage::External {
-            global.set_linkage(Linkage::LinkOnceODR);
+    // The linker takes a definition of this kind only if a program uses it, and only once, however
+    // many pieces of the index hold it.
+    for global in llvm::definitions(&library) {
+        if global.get_linkage() != Linkage::External {
+            global.set_name(&format!("library.{}", global.get_name().to_string_lossy()));
         }
+        global.set_linkage(Linkage::LinkOnceODR);
     }
     Ok(llvm::module::to_bitcode(&library))
 }

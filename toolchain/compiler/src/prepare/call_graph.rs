@@ -25,9 +25,7 @@ pub fn check(module: &Module) -> Result<(), Error> {
 
 fn undefined_names(module: &Module) -> Vec<String> {
     let mut problems = Vec::new();
-    for function in module
-        .get_functions()
-        .filter(|&function| !llvm::is_defined(function))
+    for function in llvm::declarations(module)
     {
         let name = llvm::name(function);
         // The back end gives these their meaning.

@@ -16,14 +16,8 @@ pub fn keep_only(module: &Module, roots: &[&str]) -> Result<(), Error> {
 /// Hides every definition but the functions called `roots`. This also keeps a program's own function
 /// from replacing a library function of the same name inside the library.
 pub fn make_internal(module: &Module, roots: &[&str]) {
-    let functions = module
-        .get_functions()
-        .map(|function| function.as_global_value());
-    for global in functions.chain(module.get_globals()) {
+    for global in llvm::definitions(module) {
         let name = global.get_name().to_string_lossy();
-        if global.is_declaration() || name.starts_with("llvm.") {
-            continue;
-        }
         if roots.contains(&name.as_ref()) {
             global.set_linkage(Linkage::External);
         } else if global.get_linkage() != Linkage::Private {

@@ -5,7 +5,7 @@ mod aliasing;
 mod arithmetic;
 mod call_graph;
 mod linkage;
-mod mangling;
+pub mod mangling;
 pub mod overloads;
 pub mod pipeline;
 mod printf;
@@ -20,6 +20,7 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
 use crate::Error;
+use crate::library::Library;
 use crate::llvm;
 use crate::temps::Temps;
 
@@ -37,7 +38,7 @@ pub struct Plan<'a> {
 /// Prepares the kernels of `module`, and gives the strings that their `printf` records refer to.
 pub fn kernels<'c>(
     module: &Module<'c>,
-    library: Module<'c>,
+    mut library: Library<'c>,
     plan: &Plan,
 ) -> Result<Vec<Vec<u8>>, Error> {
     let names: Vec<&str> = plan
@@ -48,10 +49,10 @@ pub fn kernels<'c>(
     linkage::keep_only(module, &names)?;
     linkage::inline_everything(module);
     arithmetic::guard_divisions(module);
-    let printf_strings = printf::lower(module, &library)?;
-    overloads::expand(module, &library);
+    let printf_strings = printf::lower(module, &mut library)?;
+    overloads::expand(module, &mut |symbol| library.find(symbol));
     if plan.relaxed_math {
-        overloads::relax(module, &library);
+        overloads::relax(module, &mut |symbol| library.find(symbol));
     }
     link_library(module, library, &names, plan.target)?;
     plan.temps.stage("linked", module)?;
@@ -77,14 +78,14 @@ pub fn kernels<'c>(
 /// Fills the empty `module` with the library's functions of these names, prepared like kernels.
 pub fn library_functions<'c>(
     module: &Module<'c>,
-    library: Module<'c>,
+    mut library: Library<'c>,
     names: &[String],
     target: &Target,
 ) -> Result<(), Error> {
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     for name in &names {
         let missing = || Error::Internal(format!("the builtin library has no `{name}`"));
-        llvm::declare(module, library.get_function(name).ok_or_else(missing)?);
+        llvm::declare(module, library.find(name).ok_or_else(missing)?);
     }
     link_library(module, library, &names, target)?;
     pipeline::inline(module, Effort::Quick)?;
@@ -93,11 +94,11 @@ pub fn library_functions<'c>(
 
 fn link_library<'c>(
     module: &Module<'c>,
-    library: Module<'c>,
+    library: Library<'c>,
     roots: &[&str],
     target: &Target,
 ) -> Result<(), Error> {
-    llvm::module::link(module, library).map_err(Error::Link)?;
+    library.link_into(module)?;
     linkage::make_internal(module, roots);
     call_graph::check(module)?;
     linkage::request_inlining(module);

@@ -21,17 +21,20 @@ const RELATIONAL: &[&str] = &[
 /// These have scalar overloads and give vectors, yet mix their lanes.
 const NOT_ELEMENT_WISE: &[&str] = &["normalize", "fast_normalize"];
 
-/// Expands the calls of each element-wise vector overload that `library` does not define.
-pub fn expand<'c>(module: &Module<'c>, library: &Module<'c>) {
-    for function in declarations(module) {
+/// Gives the library's function of a name.
+pub type Find<'a, 'c> = dyn FnMut(&str) -> Option<FunctionValue<'c>> + 'a;
+
+/// Expands the calls of each element-wise vector overload that the library does not define.
+pub fn expand<'c>(module: &Module<'c>, find: &mut Find<'_, 'c>) {
+    for function in llvm::declarations(module) {
         let symbol = llvm::name(function);
-        if definition(library, &symbol).is_some() {
+        if find( &symbol).is_some() {
             continue;
         }
         let lanes = Value::of(function).value_type().result().lanes();
         if let Some(overload) =
             Overload::parse(&symbol).and_then(|overload| element_wise(overload, lanes))
-            && let Some(scalar) = definition(library, &overload.scalar_symbol())
+            && let Some(scalar) = find( &overload.scalar_symbol())
         {
             let scalar = llvm::declare(module, scalar);
             for call in llvm::calls(function) {
@@ -42,30 +45,17 @@ pub fn expand<'c>(module: &Module<'c>, library: &Module<'c>) {
 }
 
 /// Calls `__relaxed_NAME` in place of each builtin `NAME` that the library has such a form of.
-pub fn relax<'c>(module: &Module<'c>, library: &Module<'c>) {
-    for function in declarations(module) {
+pub fn relax<'c>(module: &Module<'c>, find: &mut Find<'_, 'c>) {
+    for function in llvm::declarations(module) {
         let symbol = llvm::name(function);
         let Some((name, parameters)) = mangling::split_name(&symbol) else {
             continue;
         };
         let name = format!("__relaxed_{name}");
-        if let Some(relaxed) = definition(library, &format!("_Z{}{name}{parameters}", name.len())) {
+        if let Some(relaxed) = find( &format!("_Z{}{name}{parameters}", name.len())) {
             function.replace_all_uses_with(llvm::declare(module, relaxed));
         }
     }
-}
-
-fn declarations<'c>(module: &Module<'c>) -> Vec<FunctionValue<'c>> {
-    module
-        .get_functions()
-        .filter(|&function| !llvm::is_defined(function))
-        .collect()
-}
-
-fn definition<'c>(library: &Module<'c>, symbol: &str) -> Option<FunctionValue<'c>> {
-    library
-        .get_function(symbol)
-        .filter(|&function| llvm::is_defined(function))
 }
 
 /// The overload under the name of its scalar form, if it gives `lanes` results lane by lane.

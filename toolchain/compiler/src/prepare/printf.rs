@@ -9,17 +9,18 @@ use llvm_sys::LLVMOpcode::{LLVMFPExt, LLVMPtrToInt, LLVMSub};
 
 use super::call_graph;
 use crate::Error;
+use crate::library::Library;
 use crate::llvm::{self, Builder, Type, Value};
 
 /// Lowers the calls, and gives the strings that the records refer to.
-pub fn lower<'c>(module: &Module<'c>, library: &Module<'c>) -> Result<Vec<Vec<u8>>, Error> {
+pub fn lower<'c>(module: &Module<'c>, library: &mut Library<'c>) -> Result<Vec<Vec<u8>>, Error> {
     let Some(printf) = module
         .get_function("printf")
         .filter(|&printf| !llvm::is_defined(printf))
     else {
         return Ok(Vec::new());
     };
-    let append = library.get_function("__crosscl_printf");
+    let append = library.find("__crosscl_printf");
     let append =
         append.ok_or_else(|| Error::Internal("the builtin library has no printf".into()))?;
     let mut lowering = Lowering {

@@ -26,14 +26,17 @@ fn a_wrong_or_damaged_library_is_never_used() {
     let (right_library, right_code) = (fs::read(path("x86_64")).unwrap(), code());
 
     install("x86_64-v3");
-    for extension in ["bc", "seal"] {
+    for extension in ["bc", "index"] {
         let [from, to] = ["x86_64-v3", "x86_64"].map(|name| path(name).with_extension(extension));
         fs::copy(from, to).unwrap();
     }
     assert_eq!(code(), right_code);
     assert_eq!(install("x86_64"), Outcome::Built);
 
-    fs::write(path("x86_64"), &right_library[..right_library.len() / 2]).unwrap();
+    let index = path("x86_64").with_extension("index");
+    let mut damaged = fs::read(&index).unwrap();
+    damaged[200_000..].fill(0);
+    fs::write(index, damaged).unwrap();
     assert_eq!(code(), right_code);
     assert_eq!(install("x86_64"), Outcome::Built);
     assert!(fs::read(path("x86_64")).unwrap() == right_library);
