@@ -13,20 +13,32 @@ kernel void scale(global int *d, int n) { d[get_global_id(0)] *= FACTOR * n; }";
 /// Runs `crosscl` in the scratch folder. Arguments are separated by spaces, and `~` is a space.
 fn crosscl(setup: &Setup, arguments: &str) -> Output {
     let arguments = arguments.split(' ').map(|word| word.replace('~', " "));
-    setup.crosscl().current_dir(setup.folder()).args(arguments).output().unwrap()
+    setup
+        .crosscl()
+        .current_dir(setup.folder())
+        .args(arguments)
+        .output()
+        .unwrap()
 }
 
 #[track_caller]
 fn succeeds(setup: &Setup, arguments: &str) -> String {
     let output = crosscl(setup, arguments);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
 fn project() -> Setup {
     let setup = Setup::new();
     setup.write("my kernels/scale.cl", SCALE);
-    setup.write("my kernels/factor.h", "\u{feff}#define FACTOR (BASE + 1)\r\n");
+    setup.write(
+        "my kernels/factor.h",
+        "\u{feff}#define FACTOR (BASE + 1)\r\n",
+    );
     setup
 }
 
@@ -38,14 +50,21 @@ fn a_binary_for_several_targets_is_described_and_runs() {
     succeeds(&setup, command);
     let binary = fs::read(setup.folder().join("out.bin")).unwrap();
     let rule = fs::read_to_string(setup.folder().join("out.d")).unwrap();
-    assert_eq!(rule, "out.bin: my\\ kernels/factor.h my\\ kernels/scale.cl\n");
+    assert_eq!(
+        rule,
+        "out.bin: my\\ kernels/factor.h my\\ kernels/scale.cl\n"
+    );
 
-    let description: Value = serde_json::from_str(&succeeds(&setup, "inspect out.bin --json")).unwrap();
+    let description: Value =
+        serde_json::from_str(&succeeds(&setup, "inspect out.bin --json")).unwrap();
     let arm = &description["images"][1];
     assert_eq!(arm["target"], "cortex-a9");
     assert_eq!(arm["options"], "-DBASE=1 -cl-std=CL3.0");
     assert_eq!(arm["kernels"][0]["arguments"][1]["offset"], 4);
-    assert_eq!(arm["kernels"][0]["variants"][0]["assumes"]["scalars"], json!([[1, 5]]));
+    assert_eq!(
+        arm["kernels"][0]["variants"][0]["assumes"]["scalars"],
+        json!([[1, 5]])
+    );
     assert!(succeeds(&setup, "inspect out.bin").contains("variant scale,1d,n=5"));
 
     let elsewhere = project();
@@ -57,7 +76,12 @@ fn a_binary_for_several_targets_is_described_and_runs() {
         let program = device.try_build_binary(&binary).unwrap();
         for (n, expected) in [(5, [10, 20, 30]), (7, [14, 28, 42])] {
             let data = device.buffer(&[1, 2, 3]);
-            device.launch(&program, "scale", &Range::new(&[3]), &[Argument::buffer(&data), Argument::value(n)]);
+            device.launch(
+                &program,
+                "scale",
+                &Range::new(&[3]),
+                &[Argument::buffer(&data), Argument::value(n)],
+            );
             assert_eq!(device.read(&data), expected);
         }
     });
@@ -66,7 +90,10 @@ fn a_binary_for_several_targets_is_described_and_runs() {
 #[test]
 fn text_is_for_the_target_and_can_come_from_a_binary() {
     let setup = project();
-    succeeds(&setup, "compile my~kernels/scale.cl --target x86_64 -DBASE=1 -o out.bin");
+    succeeds(
+        &setup,
+        "compile my~kernels/scale.cl --target x86_64 -DBASE=1 -o out.bin",
+    );
     let ir = succeeds(&setup, "compile out.bin --target aarch64 --emit ir");
     assert!(ir.contains("target triple = \"aarch64"), "{ir}");
     let ptx = succeeds(&setup, "compile out.bin --target sm_90 --emit asm");
@@ -79,19 +106,43 @@ fn mistakes_are_named_and_nothing_is_lost() {
     setup.write("out.bin", "precious");
     let compile = "compile my~kernels/scale.cl --target x86_64";
     let cases = [
-        (format!("{compile} -o out.bin"), "undeclared identifier 'BASE'"),
-        (format!("{compile} -cl-quick -o out.bin"), "unknown option `-cl-quick`"),
-        (format!("{compile} -cl-std=CL2.0 -o out.bin"), "no OpenCL C 2.0"),
-        (format!("{compile} -DBASE --variant scale,m=1 -o out.bin"), "no argument `m`"),
-        (format!("{compile} -DBASE --variant scale,n=0.5 -o out.bin"), "not a value for `int n`"),
-        (format!("{compile} -DBASE -o my~kernels/scale.cl"), "would overwrite the source"),
-        ("compile absent.cl --target x86_64 -o out.bin".into(), "cannot read absent.cl"),
+        (
+            format!("{compile} -o out.bin"),
+            "undeclared identifier 'BASE'",
+        ),
+        (
+            format!("{compile} -cl-quick -o out.bin"),
+            "unknown option `-cl-quick`",
+        ),
+        (
+            format!("{compile} -cl-std=CL2.0 -o out.bin"),
+            "no OpenCL C 2.0",
+        ),
+        (
+            format!("{compile} -DBASE --variant scale,m=1 -o out.bin"),
+            "no argument `m`",
+        ),
+        (
+            format!("{compile} -DBASE --variant scale,n=0.5 -o out.bin"),
+            "not a value for `int n`",
+        ),
+        (
+            format!("{compile} -DBASE -o my~kernels/scale.cl"),
+            "would overwrite the source",
+        ),
+        (
+            "compile absent.cl --target x86_64 -o out.bin".into(),
+            "cannot read absent.cl",
+        ),
         ("inspect out.bin".into(), "not a crosscl program binary"),
     ];
     for (arguments, words) in cases {
         let output = crosscl(&setup, &arguments);
         let message = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(1) && message.contains(words), "{arguments}: {message}");
+        assert!(
+            output.status.code() == Some(1) && message.contains(words),
+            "{arguments}: {message}"
+        );
     }
     let read = |name| fs::read_to_string(setup.folder().join(name)).unwrap();
     assert_eq!(read("out.bin"), "precious");
@@ -113,7 +164,11 @@ fn the_server_ends_with_its_input_and_refuses_nonsense() {
     let serve = |input: &[u8]| {
         let setup = Setup::new();
         let mut command = setup.crosscl();
-        command.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .arg("serve")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut server = command.spawn().unwrap();
         server.stdin.take().unwrap().write_all(input).unwrap();
         server.wait_with_output().unwrap()

@@ -1,6 +1,8 @@
 //! End-to-end tests, one module per topic. The `crosscl_tests` crate explains the harness.
 
+mod compiler_commands;
 mod harness;
+mod printf;
 
 #[test]
 #[ignore = "not a test: the harness starts its child processes here"]

@@ -4,15 +4,25 @@ use crosscl_tests::{Argument, Device, Range, Setup};
 
 /// The lines that start with `>` after `body` has run on `items` work-items, and what each returned.
 fn print(body: &str, items: usize) -> (Vec<String>, Vec<i32>) {
-    let source = format!("kernel void k(global int *out) {{ int id = get_global_id(0); out[id] = {body}; }}");
+    let source = format!(
+        "kernel void k(global int *out) {{ int id = get_global_id(0); out[id] = {body}; }}"
+    );
     let finished = Setup::new().call(&(source, items), |(source, items): (String, usize)| {
         let device = Device::first();
         let results = device.buffer(&vec![7; items]);
         let program = device.build(&source, "");
-        device.launch(&program, "k", &Range::new(&[items]), &[Argument::buffer(&results)]);
+        device.launch(
+            &program,
+            "k",
+            &Range::new(&[items]),
+            &[Argument::buffer(&results)],
+        );
         device.read(&results)
     });
-    let lines = finished.stdout.lines().filter_map(|line| line.strip_prefix('>'));
+    let lines = finished
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix('>'));
     (lines.map(String::from).collect(), finished.result)
 }
 
@@ -26,7 +36,10 @@ fn every_kind_of_argument_is_printed() {
 
 #[test]
 fn strings_may_be_chosen_while_the_kernel_runs() {
-    let (mut lines, _) = print(r#"printf(">%02d %s\n", id, (id % 2 ? "odd" : "even") + id / 20)"#, 37);
+    let (mut lines, _) = print(
+        r#"printf(">%02d %s\n", id, (id % 2 ? "odd" : "even") + id / 20)"#,
+        37,
+    );
     lines.sort();
     let expected = (0..37).map(|id| format!("{id:02} {}", &["even", "odd"][id % 2][id / 20..]));
     assert_eq!(lines, expected.collect::<Vec<_>>());

@@ -1,6 +1,5 @@
 //! What the commands take from their surroundings.
 
-use std::env;
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::PathBuf;
@@ -9,20 +8,23 @@ use anyhow::{Context, Result, ensure};
 use crosscl_abi::layout::{LIBRARIES, Layout};
 use crosscl_abi::target::{Catalogue, Target};
 use crosscl_compiler::Compiler;
+use crosscl_core::settings::Settings;
 use rustix::fs::{Access, access};
 
 pub struct Environment {
     pub catalogue: Catalogue,
     pub layout: Layout,
+    settings: Settings,
 }
 
 impl Environment {
     pub fn read() -> Result<Environment> {
-        let target_path = env::var_os("CROSSCL_TARGET_PATH").unwrap_or_default();
-        let program = env::current_exe().context("cannot tell where crosscl is installed")?;
+        let settings = Settings::from_environment();
+        let layout = settings.layout.clone();
         Ok(Environment {
-            catalogue: Catalogue::new(env::split_paths(&target_path)),
-            layout: Layout::containing(&program),
+            catalogue: settings.catalogue(),
+            layout: layout.context("cannot tell where crosscl is installed")?,
+            settings,
         })
     }
 
@@ -52,7 +54,7 @@ impl Environment {
         Compiler::new(crosscl_compiler::Settings {
             installed_libraries: Some(self.layout.prefix.join(LIBRARIES)),
             cache: self.library_cache(),
-            keep_temps: env::var_os("CROSSCL_KEEP_TEMPS").map(PathBuf::from),
+            keep_temps: self.settings.keep_temps.clone(),
         })
     }
 
@@ -67,11 +69,7 @@ impl Environment {
 
     /// Libraries become kernel code, so a folder that another user could write is not used.
     fn library_cache(&self) -> Option<PathBuf> {
-        let home = || Some(env::home_dir()?.join(".cache/crosscl"));
-        let folder = env::var_os("CROSSCL_CACHE_DIR")
-            .map(PathBuf::from)
-            .or_else(home)?
-            .join("library");
+        let folder = self.settings.cache_dir.as_ref()?.join("library");
         DirBuilder::new()
             .recursive(true)
             .mode(0o700)

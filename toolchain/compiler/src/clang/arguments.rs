@@ -84,7 +84,10 @@ pub fn for_program(
                 "50",
             ],
         ),
-        (target.architecture == Architecture::Nvptx64, &["-fgnu-keywords"]),
+        (
+            target.architecture == Architecture::Nvptx64,
+            &["-fgnu-keywords"],
+        ),
         (
             options.has(Flags::SINGLE_PRECISION_CONSTANT),
             &["-cl-single-precision-constant"],

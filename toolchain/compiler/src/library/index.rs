@@ -38,13 +38,17 @@ impl Index<'_> {
 pub fn cut(library: &[u8]) -> Result<Vec<u8>, String> {
     let context = llvm::module::new_context(false);
     let module = llvm::module::parse_lazily(&context, library)?;
-    let definitions = module.get_functions().filter(|&function| llvm::is_defined(function));
+    let definitions = module
+        .get_functions()
+        .filter(|&function| llvm::is_defined(function));
     let mut names: Vec<String> = definitions.map(llvm::name).collect();
     // Builtins with similar names tend to be used together.
     names.sort_by_cached_key(|name| mangling::readable(name));
 
     let groups = names.par_chunks(FUNCTIONS_PER_PIECE);
-    let pieces: Vec<Vec<u8>> = groups.map(|names| piece(library, names)).collect::<Result<_, _>>()?;
+    let pieces: Vec<Vec<u8>> = groups
+        .map(|names| piece(library, names))
+        .collect::<Result<_, _>>()?;
     let mut symbols: Vec<_> = (names.iter().enumerate())
         .map(|(position, name)| (name.as_str(), position / FUNCTIONS_PER_PIECE))
         .collect();
@@ -86,7 +90,10 @@ impl<'c> Library<'c> {
 
     /// The library's function of this name. It lasts until the library is linked.
     pub fn find(&mut self, symbol: &str) -> Option<FunctionValue<'c>> {
-        let position = self.index.symbols.binary_search_by_key(&symbol, |entry| entry.0);
+        let position = self
+            .index
+            .symbols
+            .binary_search_by_key(&symbol, |entry| entry.0);
         let number = self.index.symbols[position.ok()?].1;
         let piece = match self.opened.entry(number) {
             Entry::Occupied(entry) => entry.into_mut(),

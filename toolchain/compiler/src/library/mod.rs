@@ -61,7 +61,12 @@ impl Libraries {
     }
 
     /// Brings a target's library in `folder` up to date.
-    pub fn install(&self, target: &Target, folder: &Path, progress: &Progress) -> Result<Outcome, Error> {
+    pub fn install(
+        &self,
+        target: &Target,
+        folder: &Path,
+        progress: &Progress,
+    ) -> Result<Outcome, Error> {
         if let Some(index) = read_index(folder, target)
             && let Ok(bitcode) = fs::read(Libraries::path(folder, target))
             && postcard::from_bytes(&index).is_ok_and(|index: Index| index.is_cut_from(&bitcode))
@@ -86,7 +91,8 @@ impl Libraries {
             None => thread::scope(|scope| scope.spawn(|| self.build_on_demand(target)).join())
                 .unwrap_or_else(|panic| panic::resume_unwind(panic))?,
         };
-        let index = postcard::from_bytes(bytes.leak()).map_err(|error| Error::Internal(error.to_string()))?;
+        let index = postcard::from_bytes(bytes.leak())
+            .map_err(|error| Error::Internal(error.to_string()))?;
         Ok(loaded().entry(key).or_insert(Box::leak(Box::new(index))))
     }
 
@@ -132,8 +138,19 @@ fn write(folder: &Path, target: &Target, built: &Built) -> Result<(), Error> {
 /// Covers everything but the sources that decides what a target's library holds.
 fn recipe(target: &Target) -> String {
     let arguments = clang::arguments::common(target, units::LANGUAGE);
-    let compiler = (env!("CARGO_PKG_VERSION"), RECIPE_VERSION, llvm::version(), pipeline::LIBRARY);
-    let processor = (&target.triple, &target.cpu, &target.features, target.vector_bits, &target.opencl);
+    let compiler = (
+        env!("CARGO_PKG_VERSION"),
+        RECIPE_VERSION,
+        llvm::version(),
+        pipeline::LIBRARY,
+    );
+    let processor = (
+        &target.triple,
+        &target.cpu,
+        &target.features,
+        target.vector_bits,
+        &target.opencl,
+    );
     hash(&(compiler, arguments, processor))
 }
 

@@ -30,7 +30,11 @@ pub fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
 }
 
 fn seal(key: &str, contents: &[u8]) -> Digest {
-    Sha256::new().chain_update(key).chain_update(contents).finalize().into()
+    Sha256::new()
+        .chain_update(key)
+        .chain_update(contents)
+        .finalize()
+        .into()
 }
 
 fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
@@ -38,7 +42,8 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
     file.write_all(contents)?;
-    file.as_file().set_permissions(Permissions::from_mode(0o644))?;
+    file.as_file()
+        .set_permissions(Permissions::from_mode(0o644))?;
     file.persist(path)?;
     Ok(())
 }

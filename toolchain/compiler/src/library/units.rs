@@ -28,11 +28,15 @@ struct Unit {
     /// Each path that Clang tried, with the hash of what it found.
     reads: Vec<(String, String)>,
     #[serde(with = "serde_bytes")]
- bitcode: Vec<u8>,
+    bitcode: Vec<u8>,
 }
 
 /// Gives the library's bitcode. A failure is a log.
-pub fn build(target: &Target, cache: Option<&Path>, progress: &Progress) -> Result<Vec<u8>, String> {
+pub fn build(
+    target: &Target,
+    cache: Option<&Path>,
+    progress: &Progress,
+) -> Result<Vec<u8>, String> {
     let sources = sources(target.architecture);
     let (recipe, arguments) = (recipe(target), arguments(target));
     let paths: Vec<&str> = sources
@@ -110,7 +114,8 @@ fn find(sources: &Sources, path: &str) -> Option<&'static [u8]> {
 
 fn read_unit(file: &Path, key: &str, sources: &Sources) -> Option<Unit> {
     let unit: Unit = postcard::from_bytes(&store::read_sealed(file, key)?).ok()?;
-    let is_current = |(path, digest): &(String, String)| hash(&find(sources, path).map(Bytes::new)) == *digest;
+    let is_current =
+        |(path, digest): &(String, String)| hash(&find(sources, path).map(Bytes::new)) == *digest;
     unit.reads.iter().all(is_current).then_some(unit)
 }
 
@@ -140,7 +145,11 @@ fn link(target: &Target, units: &[Vec<u8>]) -> Result<Vec<u8>, String> {
     for unit in units {
         llvm::module::link(&library, llvm::module::parse(&context, unit)?)?;
     }
-    overloads::expand(&library, &mut |symbol| library.get_function(symbol).filter(|&function| llvm::is_defined(function)));
+    overloads::expand(&library, &mut |symbol| {
+        library
+            .get_function(symbol)
+            .filter(|&function| llvm::is_defined(function))
+    });
     pipeline::run(&library, "globaldce").map_err(|error| error.to_string())?;
 
     // The linker takes a definition of this kind only if a program uses it, and only once, however

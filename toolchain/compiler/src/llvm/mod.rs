@@ -59,14 +59,21 @@ pub fn is_defined(function: FunctionValue) -> bool {
 
 /// The functions that a module declares and does not define.
 pub fn declarations<'c>(module: &Module<'c>) -> Vec<FunctionValue<'c>> {
-    module.get_functions().filter(|&function| !is_defined(function)).collect()
+    module
+        .get_functions()
+        .filter(|&function| !is_defined(function))
+        .collect()
 }
 
 /// The functions and variables that a module defines, apart from LLVM's own lists.
 pub fn definitions<'c>(module: &Module<'c>) -> impl Iterator<Item = GlobalValue<'c>> {
-    let functions = module.get_functions().map(|function| function.as_global_value());
+    let functions = module
+        .get_functions()
+        .map(|function| function.as_global_value());
     let globals = functions.chain(module.get_globals());
-    globals.filter(|global| !global.is_declaration() && !global.get_name().to_bytes().starts_with(b"llvm."))
+    globals.filter(|global| {
+        !global.is_declaration() && !global.get_name().to_bytes().starts_with(b"llvm.")
+    })
 }
 
 /// A function's instructions, collected so that the caller may edit them.

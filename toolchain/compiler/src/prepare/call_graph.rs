@@ -25,8 +25,7 @@ pub fn check(module: &Module) -> Result<(), Error> {
 
 fn undefined_names(module: &Module) -> Vec<String> {
     let mut problems = Vec::new();
-    for function in llvm::declarations(module)
-    {
+    for function in llvm::declarations(module) {
         let name = llvm::name(function);
         // The back end gives these their meaning.
         if name.starts_with("llvm.") || name.starts_with("__crosscl_") {

@@ -28,13 +28,13 @@ pub type Find<'a, 'c> = dyn FnMut(&str) -> Option<FunctionValue<'c>> + 'a;
 pub fn expand<'c>(module: &Module<'c>, find: &mut Find<'_, 'c>) {
     for function in llvm::declarations(module) {
         let symbol = llvm::name(function);
-        if find( &symbol).is_some() {
+        if find(&symbol).is_some() {
             continue;
         }
         let lanes = Value::of(function).value_type().result().lanes();
         if let Some(overload) =
             Overload::parse(&symbol).and_then(|overload| element_wise(overload, lanes))
-            && let Some(scalar) = find( &overload.scalar_symbol())
+            && let Some(scalar) = find(&overload.scalar_symbol())
         {
             let scalar = llvm::declare(module, scalar);
             for call in llvm::calls(function) {
@@ -52,7 +52,7 @@ pub fn relax<'c>(module: &Module<'c>, find: &mut Find<'_, 'c>) {
             continue;
         };
         let name = format!("__relaxed_{name}");
-        if let Some(relaxed) = find( &format!("_Z{}{name}{parameters}", name.len())) {
+        if let Some(relaxed) = find(&format!("_Z{}{name}{parameters}", name.len())) {
             function.replace_all_uses_with(llvm::declare(module, relaxed));
         }
     }

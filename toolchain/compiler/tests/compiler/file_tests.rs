@@ -31,9 +31,16 @@ struct Variant {
 
 fn check(path: &Path) -> Result<(), String> {
     let source = fs::read_to_string(path).unwrap();
-    let setup: Vec<&str> = source.lines().filter_map(|line| line.strip_prefix("//!")).collect();
+    let setup: Vec<&str> = source
+        .lines()
+        .filter_map(|line| line.strip_prefix("//!"))
+        .collect();
     let setup: Setup = toml::from_str(&setup.join("\n")).unwrap();
-    let mut request = request(setup.target.as_deref().unwrap_or("x86_64-v3"), &source, &setup.options);
+    let mut request = request(
+        setup.target.as_deref().unwrap_or("x86_64-v3"),
+        &source,
+        &setup.options,
+    );
     if let Some(variant) = setup.variant {
         let assumes = Specialisation {
             local_size: variant.local_size,
@@ -44,7 +51,10 @@ fn check(path: &Path) -> Result<(), String> {
             disjoint_buffers: true,
             ..Specialisation::default()
         };
-        request.goal = Goal::Variant { kernel: "k".into(), assumes };
+        request.goal = Goal::Variant {
+            kernel: "k".into(),
+            assumes,
+        };
     }
 
     let temps = tempfile::tempdir().unwrap();
@@ -56,7 +66,12 @@ fn check(path: &Path) -> Result<(), String> {
     let text = match (reply.image, setup.fails) {
         (None, true) => reply.log,
         (Some(_), false) => {
-            let folder = fs::read_dir(&temps).unwrap().next().unwrap().unwrap().path();
+            let folder = fs::read_dir(&temps)
+                .unwrap()
+                .next()
+                .unwrap()
+                .unwrap()
+                .path();
             fs::read_to_string(folder.join("04-optimised.ll")).unwrap()
         }
         (None, false) => return Err(reply.log),
@@ -73,9 +88,15 @@ fn check(path: &Path) -> Result<(), String> {
 #[test]
 fn files_match_their_directives() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/compiler/files");
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let failures: Vec<String> = paths
-        .filter_map(|path| check(&path).err().map(|why| format!("{}:\n{why}", path.display())))
+        .filter_map(|path| {
+            check(&path)
+                .err()
+                .map(|why| format!("{}:\n{why}", path.display()))
+        })
         .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

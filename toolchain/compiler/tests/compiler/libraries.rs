@@ -16,9 +16,18 @@ fn a_wrong_or_damaged_library_is_never_used() {
             ..settings()
         })
     };
-    let install = |name| compiler().libraries().install(&target(name), folder.path(), &|_, _| {}).unwrap();
+    let install = |name| {
+        compiler()
+            .libraries()
+            .install(&target(name), folder.path(), &|_, _| {})
+            .unwrap()
+    };
     let path = |name| Libraries::path(folder.path(), &target(name));
-    let request = request("x86_64", "kernel void k(global float *d) { *d = fma(d[0], d[1], d[2]); }", "");
+    let request = request(
+        "x86_64",
+        "kernel void k(global float *d) { *d = fma(d[0], d[1], d[2]); }",
+        "",
+    );
     let code = || build_with(&compiler(), &request, &[]).image.unwrap().code;
 
     assert_eq!(install("x86_64"), Outcome::Built);

@@ -13,24 +13,42 @@ fn image(reply: Reply) -> Image {
 
 fn object(target: &str, source: &str, options: &str) -> Vec<u8> {
     let goal = Goal::Program(Stage::Object);
-    image(build(&Request { goal, ..request(target, source, options) })).bitcode
+    image(build(&Request {
+        goal,
+        ..request(target, source, options)
+    }))
+    .bitcode
 }
 
 fn link(objects: &[&[u8]]) -> Reply {
     let input = Input::Bitcode(objects.iter().map(|object| object.to_vec()).collect());
-    build(&Request { input, ..request("x86_64", "", "") })
+    build(&Request {
+        input,
+        ..request("x86_64", "", "")
+    })
 }
 
 #[test]
 fn objects_link_and_their_faults_are_named() {
-    let caller = object("x86_64", "int f(int); kernel void k(global int *d) { *d = f(*d); }", "");
+    let caller = object(
+        "x86_64",
+        "int f(int); kernel void k(global int *d) { *d = f(*d); }",
+        "",
+    );
     let callee = object("x86_64", "int f(int x) { return x + 1; }", "");
     let narrow = object("cortex-a9", "int f(int x) { return x + 1; }", "");
-    assert_eq!(image(link(&[&caller, &callee])).code.unwrap().kernels.len(), 1);
+    assert_eq!(
+        image(link(&[&caller, &callee])).code.unwrap().kernels.len(),
+        1
+    );
 
     let fails_with = |objects: &[&[u8]], words: &str| {
         let reply = link(objects);
-        assert!(reply.image.is_none() && reply.log.contains(words), "{}", reply.log);
+        assert!(
+            reply.image.is_none() && reply.log.contains(words),
+            "{}",
+            reply.log
+        );
     };
     fails_with(&[&caller], "`k` calls the undefined function `f`");
     fails_with(&[&caller, &callee, &callee], "'f': symbol multiply defined");
@@ -66,7 +84,9 @@ fn includes_come_from_named_headers_and_then_from_the_client() {
         ("a b/sub/../inner.h", inner),
         ("./a b/inner.h", inner),
     ];
-    let code = image(build_with(&Compiler::new(settings()), &request, &files)).code.unwrap();
+    let code = image(build_with(&Compiler::new(settings()), &request, &files))
+        .code
+        .unwrap();
     assert_eq!(code.kernels[0].signature.name, "chosen");
 }
 
@@ -79,14 +99,43 @@ fn arguments_are_laid_out_for_the_pointer_width() {
     let check = |target, expected: [(u32, u32); 7]| {
         let code = image(build(&request(target, source, ""))).code.unwrap();
         let signature = &code.kernels[0].signature;
-        let places: Vec<_> = signature.arguments.iter().map(|argument| (argument.offset, argument.size)).collect();
+        let places: Vec<_> = signature
+            .arguments
+            .iter()
+            .map(|argument| (argument.offset, argument.size))
+            .collect();
         assert_eq!(places, expected);
         assert!(signature.arguments[1].is_const && signature.arguments[1].is_restrict);
-        assert_eq!(signature.attributes, "reqd_work_group_size(4,2,1) vec_type_hint(uint4)");
+        assert_eq!(
+            signature.attributes,
+            "reqd_work_group_size(4,2,1) vec_type_hint(uint4)"
+        );
         assert!(signature.uniform_groups_only);
     };
-    check("x86_64", [(0, 1), (8, 8), (16, 32), (48, 5), (56, 8), (64, 8), (80, 16)]);
-    check("cortex-a9", [(0, 1), (4, 4), (16, 32), (48, 5), (56, 8), (64, 4), (80, 16)]);
+    check(
+        "x86_64",
+        [
+            (0, 1),
+            (8, 8),
+            (16, 32),
+            (48, 5),
+            (56, 8),
+            (64, 8),
+            (80, 16),
+        ],
+    );
+    check(
+        "cortex-a9",
+        [
+            (0, 1),
+            (4, 4),
+            (16, 32),
+            (48, 5),
+            (56, 8),
+            (64, 4),
+            (80, 16),
+        ],
+    );
 }
 
 #[test]
@@ -94,13 +143,28 @@ fn macros_follow_the_target() {
     let is_defined = |target, name: &str, options| {
         let source = format!("#ifndef {name}\n#error\n#endif");
         let goal = Goal::Program(Stage::Object);
-        build(&Request { goal, ..request(target, &source, options) }).image.is_some()
+        build(&Request {
+            goal,
+            ..request(target, &source, options)
+        })
+        .image
+        .is_some()
     };
     assert!(is_defined("x86_64", "cl_khr_fp64", ""));
     assert!(is_defined("x86_64", "__opencl_c_fp64", "-cl-std=CL3.0"));
     assert!(is_defined("x86_64-v3", "FP_FAST_FMAF", ""));
-    assert!(is_defined("x86_64", "__FAST_RELAXED_MATH__", "-cl-fast-relaxed-math"));
-    for absent in ["FP_FAST_FMAF", "__IMAGE_SUPPORT__", "cl_khr_fp16", "cl_khr_subgroups", "__opencl_c_images"] {
+    assert!(is_defined(
+        "x86_64",
+        "__FAST_RELAXED_MATH__",
+        "-cl-fast-relaxed-math"
+    ));
+    for absent in [
+        "FP_FAST_FMAF",
+        "__IMAGE_SUPPORT__",
+        "cl_khr_fp16",
+        "cl_khr_subgroups",
+        "__opencl_c_images",
+    ] {
         assert!(!is_defined("x86_64", absent, "-cl-std=CL3.0"), "{absent}");
     }
 }

@@ -46,10 +46,16 @@ fn call(declaration: &str) -> Option<String> {
     if !head.contains("__ovld") || IMAGE_TYPES.iter().any(|ty| declaration.contains(ty)) {
         return None;
     }
-    let words: Vec<&str> = head.split_whitespace().filter(|word| !word.starts_with("__")).collect();
+    let words: Vec<&str> = head
+        .split_whitespace()
+        .filter(|word| !word.starts_with("__"))
+        .collect();
     let (name, result) = words.split_last()?;
     let parameters = parameters.split(')').next()?.split(',').map(str::trim);
-    let arguments: Vec<String> = parameters.filter(|text| !["", "void"].contains(text)).map(argument).collect();
+    let arguments: Vec<String> = parameters
+        .filter(|text| !["", "void"].contains(text))
+        .map(argument)
+        .collect();
     let call = format!("{name}({})", arguments.join(", "));
     let statement = match result.join(" ").as_str() {
         "void" | "event_t" => format!("{call};"),
@@ -57,9 +63,19 @@ fn call(declaration: &str) -> Option<String> {
     };
     // A wide vector overload is resolved, and then dropped: it is made of the same scalar calls, or of
     // the same template, as the narrow one.
-    let is_wide = |word: &str| ["3", "4", "8", "16"].iter().any(|width| word.ends_with(width));
-    let is_live = !declaration.split(|c: char| !c.is_alphanumeric()).any(is_wide);
-    Some(if is_live { statement } else { format!("if (never) {statement}") })
+    let is_wide = |word: &str| {
+        ["3", "4", "8", "16"]
+            .iter()
+            .any(|width| word.ends_with(width))
+    };
+    let is_live = !declaration
+        .split(|c: char| !c.is_alphanumeric())
+        .any(is_wide);
+    Some(if is_live {
+        statement
+    } else {
+        format!("if (never) {statement}")
+    })
 }
 
 fn program() -> String {
@@ -70,13 +86,20 @@ fn program() -> String {
         for chunk in std::mem::take(calls).chunks(CALLS_PER_KERNEL) {
             kernels += 1;
             let body = chunk.join("\n");
-            writeln!(program, "kernel void k{kernels}(global char *data) {{ int never = 0;\n{body}\n}}").unwrap();
+            writeln!(
+                program,
+                "kernel void k{kernels}(global char *data) {{ int never = 0;\n{body}\n}}"
+            )
+            .unwrap();
         }
     };
     for line in without_comments(&header).lines() {
         if line.starts_with('#') {
             flush(&mut calls, &mut program);
-            if ["#if", "#el", "#endif"].iter().any(|start| line.starts_with(start)) {
+            if ["#if", "#el", "#endif"]
+                .iter()
+                .any(|start| line.starts_with(start))
+            {
                 writeln!(program, "{line}").unwrap();
             }
             continue;
@@ -92,15 +115,24 @@ fn program() -> String {
 fn check(target: &target::Target, language: &str) {
     let options = format!("-cl-std={language} -cl-opt-disable -w");
     let reply = build(&request(&target.name, &program(), &options));
-    let image = reply.image.unwrap_or_else(|| panic!("{}: {}", target.name, reply.log));
+    let image = reply
+        .image
+        .unwrap_or_else(|| panic!("{}: {}", target.name, reply.log));
     let code = image.code.unwrap();
-    assert!(code.kernels.len() > 400, "only {} kernels", code.kernels.len());
+    assert!(
+        code.kernels.len() > 400,
+        "only {} kernels",
+        code.kernels.len()
+    );
     if target.architecture == Architecture::Nvptx64 {
         assert!(!String::from_utf8_lossy(&code.bytes).contains(".extern .func"));
         return;
     }
     let elf = object::File::parse(&*code.bytes).unwrap();
-    let imports: Vec<_> = elf.dynamic_symbols().filter(|symbol| symbol.is_undefined()).collect();
+    let imports: Vec<_> = elf
+        .dynamic_symbols()
+        .filter(|symbol| symbol.is_undefined())
+        .collect();
     assert!(imports.is_empty(), "{}: {imports:?}", target.name);
 }
 
