@@ -51,7 +51,7 @@ impl Program {
         match &self.origin {
             Origin::Source(text) => self.run(&BUILD, devices, options, |_, device, _| {
                 let input = source_input(text, &[]);
-                build::build(&device.target, input, options, Stage::Executable)
+                build::build(device, input, options, Stage::Executable)
             }),
             Origin::Binaries => self.run(&BUILD, devices, options, |_, device, image| {
                 let image = image.expect("a program from binaries keeps an image for each device");
@@ -77,7 +77,7 @@ impl Program {
         }
         self.run(&COMPILE, devices, options, |_, device, _| {
             let input = source_input(text, &header_texts);
-            build::build(&device.target, input, options, Stage::Object)
+            build::build(device, input, options, Stage::Object)
         })
     }
 
@@ -121,7 +121,7 @@ impl Program {
         let program = Self::new(context, Origin::Link, devices);
         let outcome = program.run(&LINK, &linkable, options, |index, device, _| {
             let input = Input::Bitcode(bitcode[index].clone());
-            build::build(&device.target, input, options, stage)
+            build::build(device, input, options, stage)
         })?;
         Ok((program, outcome))
     }

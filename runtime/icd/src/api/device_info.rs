@@ -41,8 +41,8 @@ fn identity(device: &Arc<Device>, name: cl_device_info) -> Option<Answer> {
         CL_DRIVER_VERSION => platform::RELEASE.into(),
         CL_DEVICE_VERSION => format!("{} {}", platform::version_text(), info.target.name).into(),
         CL_DEVICE_NUMERIC_VERSION => OPENCL_VERSION.into(),
-        CL_DEVICE_PROFILE => platform::profile(build::has_compiler()).into(),
-        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => build::has_compiler().into(),
+        CL_DEVICE_PROFILE => platform::profile(build::can_build()).into(),
+        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => build::can_build().into(),
         // This is the form that the specification gives for a device that has passed none.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
         CL_DEVICE_AVAILABLE

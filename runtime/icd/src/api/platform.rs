@@ -141,7 +141,7 @@ fn get_devices(
 #[entry(clGetPlatformInfo)]
 fn get_info(_: Option<Ref<Platform>>, name: cl_platform_info) -> Result<Answer> {
     Ok(match name {
-        CL_PLATFORM_PROFILE => profile(crosscl_core::build::has_compiler()).into(),
+        CL_PLATFORM_PROFILE => profile(crosscl_core::build::can_build()).into(),
         CL_PLATFORM_VERSION => version_text().into(),
         CL_PLATFORM_NUMERIC_VERSION => OPENCL_VERSION.into(),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => NAME.into(),
