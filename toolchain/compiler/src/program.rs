@@ -11,7 +11,7 @@ use inkwell::module::Module;
 
 use crate::Error;
 use crate::clang::{self, Includes, ReadFile, arguments};
-use crate::llvm::{self, Value};
+use crate::llvm::{self, Node};
 
 /// Named metadata with one entry for each source that was linked into the module.
 const OPTIONS: &str = "crosscl.options";
@@ -79,8 +79,8 @@ pub struct CompiledWith {
 pub fn compiled_with(module: &Module) -> CompiledWith {
     let entries = module.get_global_metadata(OPTIONS).into_iter();
     let mut keys: Vec<String> = entries
-        .flat_map(|entry| Value::of(entry).operands())
-        .map(Value::as_text)
+        .flat_map(|entry| Node::of(entry).operands())
+        .map(Node::as_text)
         .collect();
     keys.sort();
     keys.dedup();

@@ -7,7 +7,7 @@ use inkwell::values::FunctionValue;
 use llvm_sys::LLVMCallConv::LLVMSPIRKERNELCallConv;
 
 use crate::Error;
-use crate::llvm::{self, Type, Value};
+use crate::llvm::{self, Layout, Node, NodeType};
 
 /// The signatures of the kernels that a module defines, in its order.
 pub fn read_all(module: &Module) -> Result<Vec<Signature>, Error> {
@@ -23,25 +23,26 @@ pub fn read_all(module: &Module) -> Result<Vec<Signature>, Error> {
 }
 
 /// The type of a struct that a kernel takes by value, if argument `index` is one.
-pub fn struct_type<'c>(kernel: FunctionValue<'c>, index: u32) -> Option<Type<'c>> {
-    llvm::attribute(kernel, AttributeLoc::Param(index), "byval").map(Type::in_attribute)
+pub fn struct_type<'c>(kernel: FunctionValue<'c>, index: u32) -> Option<NodeType<'c>> {
+    llvm::attribute(kernel, AttributeLoc::Param(index), "byval").map(NodeType::in_attribute)
 }
 
 fn read<'c>(module: &Module<'c>, kernel: FunctionValue<'c>) -> Result<Signature, Error> {
     let name = llvm::name(kernel);
     let [names, type_names, qualifiers] = ["name", "type", "type_qual"]
-        .map(|column| Value::function_metadata(kernel, &format!("kernel_arg_{column}")));
+        .map(|column| Node::function_metadata(kernel, &format!("kernel_arg_{column}")));
     let mut arguments = Vec::new();
     let mut end: u64 = 0;
-    for (index, parameter) in Value::parameters(kernel).into_iter().enumerate() {
-        let text = |column: &[Value]| {
+    for (index, parameter) in Node::of(kernel).parameters().into_iter().enumerate() {
+        let text = |column: &[Node]| {
             column
                 .get(index)
                 .map(|cell| cell.as_text())
                 .unwrap_or_default()
         };
         let type_name = text(&type_names);
-        let Some((kind, size, alignment)) = classify(module, kernel, index as u32, parameter.ty())
+        let Some((kind, size, alignment)) =
+            classify(Layout::of(module), kernel, index as u32, parameter.ty())
         else {
             return Err(Error::ArgumentType {
                 kernel: name,
@@ -79,14 +80,14 @@ fn read<'c>(module: &Module<'c>, kernel: FunctionValue<'c>) -> Result<Signature,
 
 /// An argument's kind, size and alignment, or `None` if devices cannot take it.
 fn classify<'c>(
-    module: &Module<'c>,
+    layout: Layout,
     kernel: FunctionValue<'c>,
     index: u32,
-    ty: Type<'c>,
+    ty: NodeType<'c>,
 ) -> Option<(ArgumentKind, u64, u32)> {
     if let Some(ty) = struct_type(kernel, index) {
         // The type alone does not show an `aligned` or `packed` attribute.
-        let (size, natural) = ty.layout(module);
+        let (size, natural) = (layout.size(ty), layout.alignment(ty));
         let stated = llvm::attribute(kernel, AttributeLoc::Param(index), "align");
         let alignment = stated.map_or(natural, |stated| stated.get_enum_value() as u32);
         return Some((ArgumentKind::Value, size, alignment));
@@ -98,13 +99,14 @@ fn classify<'c>(
         None if ty.scalar().bits() > 0 => ArgumentKind::Value,
         _ => return None,
     };
-    let (size, alignment) = ty.layout(module);
-    Some((kind, size, alignment))
+    Some((kind, layout.size(ty), layout.alignment(ty)))
 }
 
 fn group_size(kernel: FunctionValue, attribute: &str) -> Option<[u32; 3]> {
-    let sizes = Value::function_metadata(kernel, attribute).into_iter();
-    let sizes: Option<Vec<u32>> = sizes.map(|size| Some(size.as_int()? as u32)).collect();
+    let sizes = Node::function_metadata(kernel, attribute).into_iter();
+    let sizes: Option<Vec<u32>> = sizes
+        .map(|size| Some(size.signed_constant()? as u32))
+        .collect();
     sizes?.try_into().ok()
 }
 
@@ -113,9 +115,9 @@ fn attributes(kernel: FunctionValue) -> String {
         let [x, y, z] = group_size(kernel, attribute)?;
         Some(format!("{attribute}({x},{y},{z})"))
     });
-    let hint = match Value::function_metadata(kernel, "vec_type_hint")[..] {
+    let hint = match Node::function_metadata(kernel, "vec_type_hint")[..] {
         [example, is_signed] => {
-            let name = type_name(example.ty(), is_signed.as_int() != Some(0));
+            let name = type_name(example.ty(), is_signed.signed_constant() != Some(0));
             Some(format!("vec_type_hint({name})"))
         }
         _ => None,
@@ -124,7 +126,7 @@ fn attributes(kernel: FunctionValue) -> String {
     attributes.join(" ")
 }
 
-fn type_name(ty: Type, is_signed: bool) -> String {
+fn type_name(ty: NodeType, is_signed: bool) -> String {
     let scalar = ty.scalar();
     let name = match (scalar.is_int(), scalar.bits()) {
         (true, 8) => "char",

@@ -1,35 +1,21 @@
 //! Has LLVM turn a written module into an object file, assembly or optimised IR.
 
-use std::cell::RefCell;
-use std::ffi::{CStr, c_void};
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use crosscl_abi::target::{Architecture, Target};
 use inkwell::OptimizationLevel;
-use inkwell::context::Context;
-use inkwell::llvm_sys::LLVMDiagnosticSeverity;
-use inkwell::llvm_sys::core::{
-    LLVMContextSetDiagnosticHandler, LLVMDisposeMessage, LLVMGetDiagInfoDescription,
-    LLVMGetDiagInfoSeverity,
-};
-use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
+
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::passes::PassBuilderOptions;
-use inkwell::targets::{
-    self, CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple,
-};
+use inkwell::targets::{self, CodeModel, FileType, RelocMode, TargetMachine, TargetTriple};
 
 use super::passes::Pipeline;
 use super::processor::Processor;
 use super::{Emit, Error};
+use crate::llvm;
 
 /// Target machines that no thread is using. Making one, with its tables, takes milliseconds.
 static IDLE_MACHINES: Mutex<Vec<Generator>> = Mutex::new(Vec::new());
-
-thread_local! {
-    /// The errors that LLVM has reported on this thread, such as those in inline assembly.
-    static REPORTED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
-}
 
 struct Generator {
     target: Target,
@@ -51,8 +37,7 @@ impl Generator {
     }
 
     fn new(target: &Target, level: OptimizationLevel) -> Result<Generator, Error> {
-        static INITIALISE: Once = Once::new();
-        INITIALISE.call_once(|| targets::Target::initialize_all(&InitializationConfig::default()));
+        llvm::initialise_targets();
 
         let mut features = target.features.clone();
         if Processor::of(target).has_avx2 {
@@ -89,19 +74,6 @@ impl Generator {
     }
 }
 
-/// Without a handler, LLVM prints an error and ends the process.
-extern "C" fn record_error(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
-    // SAFETY: LLVM passes a live diagnostic, and its description is freed once, after the copy.
-    unsafe {
-        if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
-            let description = LLVMGetDiagInfoDescription(diagnostic);
-            let text = CStr::from_ptr(description).to_string_lossy().into_owned();
-            LLVMDisposeMessage(description);
-            REPORTED.with_borrow_mut(|errors| errors.push(text));
-        }
-    }
-}
-
 /// Compiles the text of a module. [`Emit::Code`] gives an object file, or PTX for a GPU.
 pub fn compile(
     text: &str,
@@ -111,11 +83,7 @@ pub fn compile(
 ) -> Result<Vec<u8>, Error> {
     let generator = Generator::take(target, pipeline.code_generation)?;
     let machine = &generator.machine;
-    let context = Context::create();
-    // SAFETY: the context is alive, and the handler uses no data of its own.
-    unsafe {
-        LLVMContextSetDiagnosticHandler(context.raw(), Some(record_error), std::ptr::null_mut())
-    };
+    let context = llvm::module::new_context(true);
 
     // The parser takes default alignments from the layout, and stops at a NUL.
     let layout = machine.get_target_data().get_data_layout();
@@ -148,7 +116,7 @@ pub fn compile(
             output.as_slice().to_vec()
         }
     };
-    let errors = REPORTED.take();
+    let errors = llvm::module::take_errors();
     if !errors.is_empty() {
         return Err(Error::CodeGeneration(errors.join("\n")));
     }

@@ -9,13 +9,12 @@ use std::sync::{Mutex, PoisonError};
 
 use crosscl_abi::target::Target;
 use crosscl_simd::Effort;
-use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
-use inkwell::module::Module;
+
 use object::{Object, ObjectSymbol};
 
 use super::program::Export;
 use super::{Emit, Error, Job, codegen, passes, read, write};
+use crate::llvm;
 
 /// What the library puts before a helper's name, so that LLVM's passes do not recognise it.
 const PREFIX: &str = "__crosscl_support_";
@@ -77,10 +76,8 @@ fn compile(name: &str, job: &Job) -> Result<Vec<u8>, Error> {
         reason,
     };
     let bitcode = (job.library)(std::slice::from_ref(&source_name)).map_err(missing)?;
-    let context = Context::create();
-    let buffer = MemoryBuffer::create_from_memory_range_copy(&bitcode, name);
-    let module = Module::parse_bitcode_from_buffer(&buffer, &context);
-    let module = module.map_err(|message| Error::Internal(message.to_string()))?;
+    let context = llvm::module::new_context(false);
+    let module = llvm::module::parse(&context, &bitcode).map_err(Error::Internal)?;
     let (program, bodies) = read::read(&module, job.target, [source_name.as_str()])
         .map_err(|error| missing(error.to_string()))?;
 

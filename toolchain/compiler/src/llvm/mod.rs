@@ -1,17 +1,17 @@
-//! What inkwell lacks for editing IR.
+//! What inkwell lacks for reading and editing IR.
 //!
 //! Passes handle values of every type alike, and inkwell's typed handles panic on types that they do
-//! not know, such as that of `event_t`. So [`Value`] and [`Type`] are untyped. As with inkwell's
-//! handles, a value must not be used after it has been erased.
+//! not know, such as that of `event_t`. So [`Node`] and [`NodeType`] are untyped.
 
 mod builder;
+mod edit;
 pub mod module;
+mod node;
 mod types;
-mod value;
 
 pub use builder::Builder;
-pub use types::{CONSTANT, GLOBAL, LOCAL, PRIVATE, Type};
-pub use value::Value;
+pub use node::Node;
+pub use types::{CONSTANT, GLOBAL, LOCAL, Layout, NodeType, PRIVATE, Shape};
 
 use std::ffi::CString;
 use std::sync::Once;
@@ -77,17 +77,17 @@ pub fn definitions<'c>(module: &Module<'c>) -> impl Iterator<Item = GlobalValue<
 }
 
 /// A function's instructions, collected so that the caller may edit them.
-pub fn instructions<'c>(function: FunctionValue<'c>) -> Vec<Value<'c>> {
+pub fn instructions<'c>(function: FunctionValue<'c>) -> Vec<Node<'c>> {
     let blocks = function.get_basic_block_iter();
     blocks
         .flat_map(|block| block.get_instructions())
-        .map(Value::of)
+        .map(Node::of)
         .collect()
 }
 
 /// The calls of a function.
-pub fn calls<'c>(function: FunctionValue<'c>) -> Vec<Value<'c>> {
-    let mut users = Value::of(function).users();
+pub fn calls<'c>(function: FunctionValue<'c>) -> Vec<Node<'c>> {
+    let mut users = Node::of(function).users();
     users.retain(|user| user.callee() == Some(function));
     users
 }
@@ -109,7 +109,7 @@ pub fn remove_attribute(function: FunctionValue, place: AttributeLoc, name: &str
 /// Promises that an integer function's result lies in `range`.
 pub fn set_result_range(function: FunctionValue, range: std::ops::Range<u64>) {
     let context = function.get_type().get_context();
-    let bits = Value::of(function).value_type().result().bits();
+    let bits = Node::of(function).result_type().bits();
     let kind = Attribute::get_named_enum_kind_id("range");
     assert!((1..=64).contains(&bits));
     // SAFETY: Each bound is one word, which holds at most 64 bits.

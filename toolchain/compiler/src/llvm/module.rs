@@ -1,9 +1,10 @@
 //! Operations on whole modules. Each failure is LLVM's message.
 
+use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
-use inkwell::context::{AsContextRef, Context};
+use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
@@ -18,18 +19,25 @@ use llvm_sys::transforms::pass_builder::LLVMRunPasses;
 
 use super::c_string;
 
-/// A context that keeps the names of local values only if someone is going to read them.
-pub fn new_context(keeps_names: bool) -> Context {
+thread_local! {
+    static REPORTED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A context whose errors go to [`take_errors`].
+pub fn new_context(keeps_value_names: bool) -> Context {
     let context = Context::create();
-    // SAFETY: The context is live.
-    unsafe { LLVMContextSetDiscardValueNames(context.raw(), (!keeps_names).into()) };
+    // SAFETY: The context is live, and the handler uses no data of its own.
+    unsafe {
+        LLVMContextSetDiscardValueNames(context.raw(), (!keeps_value_names).into());
+        LLVMContextSetDiagnosticHandler(context.raw(), Some(record_error), ptr::null_mut());
+    }
     context
 }
 
 pub fn parse<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'c>, String> {
     let mut module = ptr::null_mut();
     // SAFETY: The buffer borrows the bitcode only until it is freed here.
-    collect_errors(context.raw(), || unsafe {
+    explained(|| unsafe {
         let buffer = borrow(bitcode);
         let failed = LLVMParseBitcodeInContext2(context.raw(), buffer, &mut module);
         LLVMDisposeMemoryBuffer(buffer);
@@ -43,7 +51,7 @@ pub fn parse<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'c>, Str
 pub fn parse_lazily<'c>(context: &'c Context, bitcode: &'c [u8]) -> Result<Module<'c>, String> {
     let mut module = ptr::null_mut();
     // SAFETY: The module takes the buffer, and cannot outlive the bitcode.
-    collect_errors(context.raw(), || unsafe {
+    explained(|| unsafe {
         LLVMGetBitcodeModuleInContext2(context.raw(), borrow(bitcode), &mut module)
     })?;
     // SAFETY: The module is new, and nothing else owns it.
@@ -75,9 +83,7 @@ pub fn link<'c>(module: &Module<'c>, other: Module<'c>) -> Result<(), String> {
     let other = std::mem::ManuallyDrop::new(other);
     assert_eq!(module.get_context(), other.get_context());
     // SAFETY: The modules share a context, and the linker frees `other`.
-    collect_errors(module.get_context().as_ctx_ref(), || unsafe {
-        LLVMLinkModules2(module.as_mut_ptr(), other.as_mut_ptr())
-    })
+    explained(|| unsafe { LLVMLinkModules2(module.as_mut_ptr(), other.as_mut_ptr()) })
 }
 
 /// Runs a pipeline, written as for `opt -passes`, with no target's cost model.
@@ -116,34 +122,30 @@ pub fn set_unroll_thresholds(o2: u32, o3: u32) {
     }
 }
 
-/// Runs an action that returns whether it failed. Without a handler, LLVM would end the process.
-fn collect_errors(
-    context: LLVMContextRef,
-    action: impl FnOnce() -> LLVMBool,
-) -> Result<(), String> {
-    extern "C" fn collect(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
-        // SAFETY: LLVM passes a live diagnostic, and the list given below.
-        unsafe {
-            if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError {
-                let message = LLVMGetDiagInfoDescription(diagnostic);
-                let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-                (*errors.cast::<Vec<String>>()).push(text);
-                LLVMDisposeMessage(message);
-            }
-        }
-    }
-
-    let mut errors: Vec<String> = Vec::new();
-    // SAFETY: The handler is removed before the list goes.
-    let failed = unsafe {
-        LLVMContextSetDiagnosticHandler(context, Some(collect), (&raw mut errors).cast());
-        let failed = action();
-        LLVMContextSetDiagnosticHandler(context, None, ptr::null_mut());
-        failed
-    };
+/// Runs an action that returns whether it failed.
+fn explained(action: impl FnOnce() -> LLVMBool) -> Result<(), String> {
+    let (failed, errors) = (action(), take_errors());
     if failed == 0 {
         Ok(())
     } else {
         Err(errors.join("\n"))
+    }
+}
+
+/// The errors that LLVM has reported on this thread since the last call.
+pub fn take_errors() -> Vec<String> {
+    REPORTED.take()
+}
+
+/// Without a handler, LLVM prints an error and ends the process.
+extern "C" fn record_error(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
+    // SAFETY: LLVM passes a live diagnostic, and its description is freed once, after the copy.
+    unsafe {
+        if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError {
+            let description = LLVMGetDiagInfoDescription(diagnostic);
+            let text = CStr::from_ptr(description).to_string_lossy().into_owned();
+            LLVMDisposeMessage(description);
+            REPORTED.with_borrow_mut(|errors| errors.push(text));
+        }
     }
 }

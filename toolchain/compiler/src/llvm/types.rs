@@ -1,15 +1,18 @@
-//! An LLVM type of any kind.
+//! LLVM's types, and their layout in memory.
 
 use std::marker::PhantomData;
 
 use inkwell::module::Module;
 use inkwell::types::AsTypeRef;
-use llvm_sys::LLVMTypeKind as Kind;
+use llvm_sys::LLVMTypeKind;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMTypeRef;
-use llvm_sys::target::{LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout};
+use llvm_sys::target::{
+    LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement,
+    LLVMTargetDataRef,
+};
 
-use super::Value;
+use super::Node;
 
 /// SPIR's address spaces.
 pub const PRIVATE: u32 = 0;
@@ -18,113 +21,97 @@ pub const CONSTANT: u32 = 2;
 pub const LOCAL: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Type<'c>(pub(super) LLVMTypeRef, PhantomData<&'c ()>);
+pub struct NodeType<'m>(pub(super) LLVMTypeRef, PhantomData<&'m ()>);
 
-impl<'c> Type<'c> {
-    pub fn of(handle: impl AsTypeRef + 'c) -> Type<'c> {
-        Type::new(handle.as_type_ref())
+/// The SPIR data layout.
+#[derive(Clone, Copy)]
+pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
+
+pub enum Shape<'m> {
+    Void,
+    Int(u32),
+    Float(u16),
+    Pointer(u32),
+    Vector(NodeType<'m>, u32),
+    Array(NodeType<'m>, u64),
+    Struct(Vec<NodeType<'m>>),
+    /// A handle, such as `event_t`, which is as wide as a pointer.
+    Handle,
+    Other,
+}
+
+impl<'m> NodeType<'m> {
+    pub fn of(handle: impl AsTypeRef + 'm) -> NodeType<'m> {
+        NodeType::new(handle.as_type_ref())
     }
 
-    pub(super) fn new(raw: LLVMTypeRef) -> Type<'c> {
+    pub(super) fn new(raw: LLVMTypeRef) -> NodeType<'m> {
         assert!(!raw.is_null());
-        Type(raw, PhantomData)
+        NodeType(raw, PhantomData)
     }
 
     /// The type that an attribute such as `byval` carries.
-    pub fn in_attribute(attribute: inkwell::attributes::Attribute) -> Type<'c> {
+    pub fn in_attribute(attribute: inkwell::attributes::Attribute) -> NodeType<'m> {
         assert!(attribute.is_type());
         // SAFETY: It is a type attribute.
-        Type::new(unsafe { LLVMGetTypeAttributeValue(attribute.as_mut_ptr()) })
-    }
-
-    fn kind(self) -> Kind {
-        // SAFETY: Types live as long as their context.
-        unsafe { LLVMGetTypeKind(self.0) }
+        NodeType::new(unsafe { LLVMGetTypeAttributeValue(attribute.as_mut_ptr()) })
     }
 
     pub fn is_vector(self) -> bool {
-        self.kind() == Kind::LLVMVectorTypeKind
+        matches!(self.shape(), Shape::Vector(..))
     }
 
     /// 1 for a scalar.
     pub fn lanes(self) -> u32 {
-        if !self.is_vector() {
-            return 1;
+        match self.shape() {
+            Shape::Vector(_, lanes) => lanes,
+            _ => 1,
         }
-        // SAFETY: It is a vector.
-        unsafe { LLVMGetVectorSize(self.0) }
     }
 
     /// The type of a vector's elements, or else this type.
-    pub fn scalar(self) -> Type<'c> {
-        if !self.is_vector() {
-            return self;
+    pub fn scalar(self) -> NodeType<'m> {
+        match self.shape() {
+            Shape::Vector(element, _) => element,
+            _ => self,
         }
-        // SAFETY: It is a vector.
-        Type::new(unsafe { LLVMGetElementType(self.0) })
     }
 
     pub fn is_int(self) -> bool {
-        self.kind() == Kind::LLVMIntegerTypeKind
-    }
-
-    pub fn is_float(self) -> bool {
-        !self.is_int() && self.bits() > 0
+        matches!(self.shape(), Shape::Int(_))
     }
 
     /// The width of an integer or floating-point scalar, or else 0.
     pub fn bits(self) -> u32 {
-        match self.kind() {
-            // SAFETY: It is an integer.
-            Kind::LLVMIntegerTypeKind => unsafe { LLVMGetIntTypeWidth(self.0) },
-            Kind::LLVMHalfTypeKind => 16,
-            Kind::LLVMFloatTypeKind => 32,
-            Kind::LLVMDoubleTypeKind => 64,
+        match self.shape() {
+            Shape::Int(bits) => bits,
+            Shape::Float(bits) => bits.into(),
             _ => 0,
         }
     }
 
     /// `None` unless this is a pointer.
     pub fn address_space(self) -> Option<u32> {
-        // SAFETY: It is a pointer.
-        (self.kind() == Kind::LLVMPointerTypeKind)
-            .then(|| unsafe { LLVMGetPointerAddressSpace(self.0) })
-    }
-
-    /// What a function type returns.
-    pub fn result(self) -> Type<'c> {
-        assert_eq!(self.kind(), Kind::LLVMFunctionTypeKind);
-        // SAFETY: It is a function type.
-        Type::new(unsafe { LLVMGetReturnType(self.0) })
-    }
-
-    /// The size and alignment in memory, by the module's data layout.
-    pub fn layout(self, module: &Module<'c>) -> (u64, u32) {
-        // SAFETY: The module owns its data layout, and only sized types are measured.
-        unsafe {
-            assert!(LLVMTypeIsSized(self.0) != 0);
-            let layout = LLVMGetModuleDataLayout(module.as_mut_ptr());
-            (
-                LLVMABISizeOfType(layout, self.0),
-                LLVMABIAlignmentOfType(layout, self.0),
-            )
+        match self.shape() {
+            Shape::Pointer(space) => Some(space),
+            _ => None,
         }
     }
 
     /// The integer type of this context that has `bits`.
-    pub fn int(self, bits: u32) -> Type<'c> {
+    pub fn int(self, bits: u32) -> NodeType<'m> {
         assert!(bits > 0);
         // SAFETY: The context is live, and the width is valid.
-        Type::new(unsafe { LLVMIntTypeInContext(LLVMGetTypeContext(self.0), bits) })
+        NodeType::new(unsafe { LLVMIntTypeInContext(LLVMGetTypeContext(self.0), bits) })
     }
 
     /// A number with the low bits of `bits`, in every lane.
-    pub fn constant(self, bits: u64) -> Value<'c> {
+    pub fn constant(self, bits: u64) -> Node<'m> {
         let scalar = self.scalar();
         let low_bits = bits & u64::MAX >> (64 - scalar.bits().min(64));
         let integer = self.int(scalar.bits());
         // SAFETY: The cast is between scalars of one width, and the lanes all have one type.
-        Value::new(unsafe {
+        Node::present(unsafe {
             let lane = LLVMConstBitCast(LLVMConstInt(integer.0, low_bits, 0), scalar.0);
             if self.is_vector() {
                 LLVMConstVector(vec![lane; self.lanes() as usize].as_mut_ptr(), self.lanes())
@@ -134,8 +121,79 @@ impl<'c> Type<'c> {
         })
     }
 
-    pub fn poison(self) -> Value<'c> {
+    pub fn poison(self) -> Node<'m> {
         // SAFETY: Every type has a poison value.
-        Value::new(unsafe { LLVMGetPoison(self.0) })
+        Node::present(unsafe { LLVMGetPoison(self.0) })
+    }
+
+    pub fn shape(self) -> Shape<'m> {
+        use LLVMTypeKind::*;
+        let (raw, wrap) = (self.0, |raw| NodeType(raw, PhantomData));
+        // SAFETY: the type is alive, and each accessor is used for the kind that it is meant for.
+        unsafe {
+            match LLVMGetTypeKind(raw) {
+                LLVMVoidTypeKind => Shape::Void,
+                LLVMIntegerTypeKind => Shape::Int(LLVMGetIntTypeWidth(raw)),
+                LLVMHalfTypeKind => Shape::Float(16),
+                LLVMFloatTypeKind => Shape::Float(32),
+                LLVMDoubleTypeKind => Shape::Float(64),
+                LLVMPointerTypeKind => Shape::Pointer(LLVMGetPointerAddressSpace(raw)),
+                LLVMVectorTypeKind => {
+                    Shape::Vector(wrap(LLVMGetElementType(raw)), LLVMGetVectorSize(raw))
+                }
+                LLVMArrayTypeKind => {
+                    Shape::Array(wrap(LLVMGetElementType(raw)), LLVMGetArrayLength2(raw))
+                }
+                LLVMStructTypeKind if LLVMIsOpaqueStruct(raw) == 0 => {
+                    let fields = 0..LLVMCountStructElementTypes(raw);
+                    let field = |index| wrap(LLVMStructGetTypeAtIndex(raw, index));
+                    Shape::Struct(fields.map(field).collect())
+                }
+                LLVMTargetExtTypeKind => Shape::Handle,
+                _ => Shape::Other,
+            }
+        }
+    }
+}
+
+impl<'m> Layout<'m> {
+    pub fn of(module: &'m Module) -> Layout<'m> {
+        // SAFETY: the module is alive, and owns the layout.
+        let raw = unsafe { LLVMGetModuleDataLayout(module.as_mut_ptr()) };
+        Layout(raw, PhantomData)
+    }
+
+    /// The distance between the elements of an array of `ty`.
+    pub fn size(self, ty: NodeType) -> u64 {
+        // SAFETY: both are alive, and the assertion checks that the type has a size.
+        unsafe {
+            assert!(LLVMTypeIsSized(ty.0) != 0, "a type has no size");
+            LLVMABISizeOfType(self.0, ty.0)
+        }
+    }
+
+    pub fn alignment(self, ty: NodeType) -> u32 {
+        // SAFETY: both are alive, and the assertion checks that the type has a size.
+        unsafe {
+            assert!(LLVMTypeIsSized(ty.0) != 0, "a type has no alignment");
+            LLVMABIAlignmentOfType(self.0, ty.0)
+        }
+    }
+
+    /// The members of a struct or array, each with its offset.
+    pub fn members(self, ty: NodeType<'m>) -> Option<Vec<(u64, NodeType<'m>)>> {
+        match ty.shape() {
+            Shape::Array(element, count) => {
+                let size = self.size(element);
+                Some((0..count).map(|index| (index * size, element)).collect())
+            }
+            Shape::Struct(fields) => {
+                // SAFETY: the type is a struct, and has a field for each index.
+                let offset = |index| unsafe { LLVMOffsetOfElement(self.0, ty.0, index) };
+                let placed = |(field, index)| (offset(index), field);
+                Some(fields.into_iter().zip(0..).map(placed).collect())
+            }
+            _ => None,
+        }
     }
 }

@@ -14,7 +14,7 @@ use inkwell::values::{BasicMetadataValueEnum, FunctionValue};
 use llvm_sys::LLVMOpcode::*;
 use rustc_hash::FxHashSet;
 
-use crate::llvm::{self, Value};
+use crate::llvm::{self, Node};
 
 pub fn annotate(kernel: FunctionValue, signature: &Signature, assumes: &Specialisation) {
     let instructions = llvm::instructions(kernel);
@@ -23,7 +23,8 @@ pub fn annotate(kernel: FunctionValue, signature: &Signature, assumes: &Speciali
     let communicates = instructions
         .iter()
         .any(|&instruction| synchronises(instruction));
-    let arguments = Value::parameters(kernel)
+    let arguments = Node::of(kernel)
+        .parameters()
         .into_iter()
         .zip(&signature.arguments);
     for (index, (parameter, argument)) in (0..).zip(arguments) {
@@ -35,8 +36,8 @@ pub fn annotate(kernel: FunctionValue, signature: &Signature, assumes: &Speciali
     }
 }
 
-fn synchronises(instruction: Value) -> bool {
-    match (instruction.opcode(), instruction.callee()) {
+fn synchronises(instruction: Node) -> bool {
+    match (instruction.operation(), instruction.callee()) {
         (_, Some(callee)) => llvm::attribute(callee, Function, "convergent").is_some(),
         // Inline assembly may do anything.
         (Some(LLVMCall), None) => true,
@@ -44,11 +45,11 @@ fn synchronises(instruction: Value) -> bool {
     }
 }
 
-fn is_only_read(parameter: Value) -> bool {
+fn is_only_read(parameter: Node) -> bool {
     let mut seen = FxHashSet::default();
     let mut pending = parameter.users();
     while let Some(user) = pending.pop() {
-        match user.opcode() {
+        match user.operation() {
             Some(LLVMGetElementPtr | LLVMPHI | LLVMSelect) => {
                 if seen.insert(user) {
                     pending.extend(user.users());
@@ -65,15 +66,15 @@ fn is_only_read(parameter: Value) -> bool {
 #[derive(Clone, Copy, PartialEq)]
 enum Region<'c> {
     Space(u32),
-    LocalObject(Value<'c>),
+    LocalObject(Node<'c>),
 }
 
-fn add_scopes<'c>(kernel: FunctionValue<'c>, instructions: &[Value<'c>]) {
+fn add_scopes<'c>(kernel: FunctionValue<'c>, instructions: &[Node<'c>]) {
     let context = kernel.get_type().get_context();
     let mut regions = Vec::from([llvm::PRIVATE, llvm::GLOBAL, llvm::LOCAL].map(Region::Space));
     let mut accesses = Vec::new();
     for &instruction in instructions {
-        let pointer = match instruction.opcode() {
+        let pointer = match instruction.operation() {
             _ if instruction.is_ordered() => continue,
             Some(LLVMLoad) => instruction.operands()[0],
             Some(LLVMStore) => instruction.operands()[1],
@@ -127,7 +128,7 @@ fn add_scopes<'c>(kernel: FunctionValue<'c>, instructions: &[Value<'c>]) {
 }
 
 /// The one variable or argument that a pointer is derived from, if that is plain to see.
-fn underlying_object(pointer: Value) -> Option<Value> {
+fn underlying_object(pointer: Node) -> Option<Node> {
     const MAX_STEPS: usize = 64;
     let mut seen = FxHashSet::default();
     let mut pending = vec![pointer];
@@ -136,7 +137,7 @@ fn underlying_object(pointer: Value) -> Option<Value> {
         if !seen.insert(pointer) {
             continue;
         }
-        match pointer.opcode() {
+        match pointer.operation() {
             _ if seen.len() > MAX_STEPS => return None,
             Some(LLVMGetElementPtr) => pending.push(pointer.operands()[0]),
             Some(LLVMSelect) => pending.extend(&pointer.operands()[1..]),

@@ -5,23 +5,24 @@ use inkwell::module::Module;
 use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntULT};
 use llvm_sys::LLVMOpcode::{self, *};
 
-use crate::llvm::{self, Builder, Value};
+use crate::llvm::{self, Builder, Node};
 
 /// Keeps integer division from trapping, as OpenCL C requires.
 ///
 /// The new divisor depends on the old one alone, so a divisor that all work-items share stays shared.
 pub fn guard_divisions(module: &Module) {
     for instruction in module.get_functions().flat_map(llvm::instructions) {
-        if let Some(opcode @ (LLVMUDiv | LLVMURem | LLVMSDiv | LLVMSRem)) = instruction.opcode() {
+        if let Some(opcode @ (LLVMUDiv | LLVMURem | LLVMSDiv | LLVMSRem)) = instruction.operation()
+        {
             guard_division(instruction, opcode);
         }
     }
 }
 
-fn guard_division(division: Value, opcode: LLVMOpcode) {
+fn guard_division(division: Node, opcode: LLVMOpcode) {
     let operands = division.operands();
     let (dividend, divisor) = (operands[0], operands[1]);
-    if divisor.as_int().is_some_and(|divisor| divisor > 0) {
+    if divisor.signed_constant().is_some_and(|divisor| divisor > 0) {
         return;
     }
     let builder = Builder::before(division);
@@ -65,5 +66,5 @@ pub fn fix_rounding(module: &Module, has_fma: bool) {
     module
         .get_functions()
         .flat_map(llvm::instructions)
-        .for_each(Value::make_exact);
+        .for_each(Node::make_exact);
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::mangling;
 use crate::Error;
-use crate::llvm::{self, Value};
+use crate::llvm::{self, Node};
 
 /// The most instructions that Clang's output for a kernel may have once its calls are inlined.
 const MAX_INSTRUCTIONS: u64 = 20_000_000;
@@ -32,7 +32,7 @@ fn undefined_names(module: &Module) -> Vec<String> {
             continue;
         }
         if let Some(call) = llvm::calls(function).last() {
-            let (caller, callee) = (source_name(call.function()), mangling::readable(&name));
+            let (caller, callee) = (source_name(call.holder()), mangling::readable(&name));
             problems.push(format!(
                 "`{caller}` calls the undefined function `{callee}`"
             ));
@@ -42,7 +42,7 @@ fn undefined_names(module: &Module) -> Vec<String> {
         .get_globals()
         .filter(|variable| variable.is_declaration())
     {
-        if !Value::of(variable).users().is_empty() {
+        if !Node::of(variable).users().is_empty() {
             let name = variable.get_name().to_string_lossy();
             problems.push(format!("the variable `{name}` is used but undefined"));
         }
@@ -77,7 +77,7 @@ impl<'c> Walk<'c> {
         self.callers.push(function);
         let instructions = llvm::instructions(function);
         let mut size = instructions.len() as u64;
-        for callee in instructions.into_iter().filter_map(Value::callee) {
+        for callee in instructions.into_iter().filter_map(Node::callee) {
             size += self.inlined_size(callee)?;
         }
         if size > MAX_INSTRUCTIONS {

@@ -9,7 +9,7 @@ use llvm_sys::LLVMIntPredicate::LLVMIntNE;
 use llvm_sys::LLVMOpcode::{LLVMLShr, LLVMSExt};
 
 use super::mangling::{self, Overload};
-use crate::llvm::{self, Builder, Value};
+use crate::llvm::{self, Builder, Node};
 
 /// These give 1 for true on scalars, and -1 on vectors.
 #[rustfmt::skip]
@@ -31,7 +31,7 @@ pub fn expand<'c>(module: &Module<'c>, find: &mut Find<'_, 'c>) {
         if find(&symbol).is_some() {
             continue;
         }
-        let lanes = Value::of(function).value_type().result().lanes();
+        let lanes = Node::of(function).result_type().lanes();
         if let Some(overload) =
             Overload::parse(&symbol).and_then(|overload| element_wise(overload, lanes))
             && let Some(scalar) = find(&overload.scalar_symbol())
@@ -75,7 +75,7 @@ fn element_wise(mut overload: Overload, lanes: u32) -> Option<Overload> {
     Some(overload)
 }
 
-fn expand_call<'c>(call: Value<'c>, overload: &Overload, scalar: FunctionValue<'c>) {
+fn expand_call<'c>(call: Node<'c>, overload: &Overload, scalar: FunctionValue<'c>) {
     let builder = Builder::before(call);
     let mut arguments = call.arguments();
     if let ("select", [_, _, condition]) = (overload.name.as_str(), &mut arguments[..]) {
@@ -87,7 +87,7 @@ fn expand_call<'c>(call: Value<'c>, overload: &Overload, scalar: FunctionValue<'
     }
     let mut vector = call.ty().poison();
     for lane in 0..call.ty().lanes() {
-        let elements: Vec<Value> = (arguments.iter().zip(&overload.parameters))
+        let elements: Vec<Node> = (arguments.iter().zip(&overload.parameters))
             .map(
                 |(&argument, parameter)| match (parameter.lanes, parameter.pointer) {
                     (1, _) => argument,

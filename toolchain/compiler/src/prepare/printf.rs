@@ -10,7 +10,7 @@ use llvm_sys::LLVMOpcode::{LLVMFPExt, LLVMPtrToInt, LLVMSub};
 use super::call_graph;
 use crate::Error;
 use crate::library::Library;
-use crate::llvm::{self, Builder, Type, Value};
+use crate::llvm::{self, Builder, Layout, Node, NodeType, Shape};
 
 /// Lowers the calls, and gives the strings that the records refer to.
 pub fn lower<'c>(module: &Module<'c>, library: &mut Library<'c>) -> Result<Vec<Vec<u8>>, Error> {
@@ -41,17 +41,17 @@ pub fn lower<'c>(module: &Module<'c>, library: &mut Library<'c>) -> Result<Vec<V
 struct Lowering<'a, 'c> {
     module: &'a Module<'c>,
     append: FunctionValue<'c>,
-    strings: Vec<Value<'c>>,
+    strings: Vec<Node<'c>>,
 }
 
 impl<'c> Lowering<'_, 'c> {
-    fn lower_call(&mut self, call: Value<'c>) -> Result<(), Error> {
+    fn lower_call(&mut self, call: Node<'c>) -> Result<(), Error> {
         let builder = Builder::before(call);
         let word = builder.int(32);
         let mut fields = Vec::new();
         let mut end = 4;
         for (index, argument) in call.arguments().into_iter().enumerate() {
-            let unprintable = || Error::PrintfArgument(call_graph::source_name(call.function()));
+            let unprintable = || Error::PrintfArgument(call_graph::source_name(call.holder()));
             let (kind, mut lanes) = self.split(&builder, argument).ok_or_else(unprintable)?;
             if index == 0 {
                 // Nothing can print the format's address, and without it the format stays on the host.
@@ -76,7 +76,7 @@ impl<'c> Lowering<'_, 'c> {
             .get_context()
             .i32_type()
             .array_type((end / 4) as u32);
-        let record = Builder::at_entry(call.function()).variable(Type::of(record_type), 4);
+        let record = Builder::at_entry(call.holder()).variable(NodeType::of(record_type), 4);
         builder.store(record, words, 4);
         for (offset, value) in fields {
             let alignment = (value.ty().bits() / 8).min(4);
@@ -90,8 +90,8 @@ impl<'c> Lowering<'_, 'c> {
     fn split(
         &mut self,
         builder: &Builder<'c>,
-        argument: Value<'c>,
-    ) -> Option<(Kind, Vec<Value<'c>>)> {
+        argument: Node<'c>,
+    ) -> Option<(Kind, Vec<Node<'c>>)> {
         let ty = argument.ty();
         if let Some(space) = ty.address_space() {
             let address = builder.cast(LLVMPtrToInt, argument, builder.int(64));
@@ -101,20 +101,20 @@ impl<'c> Lowering<'_, 'c> {
             let (index, offset) = self.locate_string(builder, argument, address);
             return Some((Kind::String, vec![address, index, offset]));
         }
-        let float = Type::of(self.module.get_context().f32_type());
+        let float = NodeType::of(self.module.get_context().f32_type());
         let lanes = (0..ty.lanes()).map(|lane| match ty.is_vector() {
             true => builder.extract(argument, lane),
             false => argument,
         });
-        match (ty.scalar().is_float(), ty.scalar().bits()) {
-            (false, 8 | 16 | 32 | 64) => Some((Kind::Integer, lanes.collect())),
-            (true, 16) => Some((
+        match ty.scalar().shape() {
+            Shape::Int(8 | 16 | 32 | 64) => Some((Kind::Integer, lanes.collect())),
+            Shape::Float(16) => Some((
                 Kind::Float,
                 lanes
                     .map(|lane| builder.cast(LLVMFPExt, lane, float))
                     .collect(),
             )),
-            (true, _) => Some((Kind::Float, lanes.collect())),
+            Shape::Float(_) => Some((Kind::Float, lanes.collect())),
             _ => None,
         }
     }
@@ -124,19 +124,19 @@ impl<'c> Lowering<'_, 'c> {
     fn locate_string(
         &mut self,
         builder: &Builder<'c>,
-        pointer: Value<'c>,
-        address: Value<'c>,
-    ) -> (Value<'c>, Value<'c>) {
+        pointer: Node<'c>,
+        address: Node<'c>,
+    ) -> (Node<'c>, Node<'c>) {
         let long = builder.int(64);
         if pointer.as_bytes().is_some() {
             return (long.constant(self.index_of(pointer)), long.constant(0));
         }
         let (mut index, mut offset) = (long.constant(NO_STRING.into()), long.constant(0));
-        for string in self.module.get_globals().map(Value::of) {
+        for string in self.module.get_globals().map(Node::of) {
             if string.ty() != pointer.ty() || string.as_bytes().is_none() {
                 continue;
             }
-            let (size, _) = string.value_type().layout(self.module);
+            let size = Layout::of(self.module).size(string.variable_type());
             let distance =
                 builder.binary(LLVMSub, address, builder.cast(LLVMPtrToInt, string, long));
             let is_inside = builder.compare(LLVMIntULT, distance, long.constant(size));
@@ -146,7 +146,7 @@ impl<'c> Lowering<'_, 'c> {
         (index, offset)
     }
 
-    fn index_of(&mut self, string: Value<'c>) -> u64 {
+    fn index_of(&mut self, string: Node<'c>) -> u64 {
         let known = self.strings.iter().position(|&known| known == string);
         known.unwrap_or_else(|| {
             self.strings.push(string);

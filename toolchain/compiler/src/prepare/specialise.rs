@@ -8,7 +8,7 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
 use crate::Error;
-use crate::llvm::{self, Value};
+use crate::llvm::{self, Node};
 
 /// No device allows a work-group of more work-items than this.
 const GROUP_SIZE_LIMIT: u64 = 1 << 20;
@@ -19,7 +19,7 @@ pub fn arguments(
     signature: &Signature,
     assumes: &Specialisation,
 ) -> Result<(), Error> {
-    let parameters = Value::parameters(kernel);
+    let parameters = Node::of(kernel).parameters();
     for &(index, bits) in &assumes.scalars {
         let parameter = (parameters
             .iter()

@@ -9,7 +9,7 @@ use inkwell::attributes::AttributeLoc::{Function, Param};
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
-use crate::llvm::{self, Builder, Value};
+use crate::llvm::{self, Builder, Node};
 use crate::signature::struct_type;
 
 /// Gives the function that replaces `kernel`, under the same name.
@@ -41,9 +41,10 @@ pub fn pass_in_block<'c>(
     move_body(kernel, replacement);
 
     let builder = Builder::at_entry(replacement);
-    let parameters = Value::parameters(kernel)
+    let parameters = Node::of(kernel)
+        .parameters()
         .into_iter()
-        .zip(Value::parameters(replacement));
+        .zip(Node::of(replacement).parameters());
     for (index, ((old, new), argument)) in (0..).zip(parameters.zip(&signature.arguments)) {
         let Some(ty) = struct_type(kernel, index) else {
             old.replace_uses(new);

@@ -5,10 +5,10 @@ use inkwell::llvm_sys::LLVMOpcode::*;
 use inkwell::llvm_sys::LLVMValueKind::*;
 
 use super::function::{FunctionReader, Parts};
-use super::view::{Node, Shape};
 use super::{Reader, unsupported};
 use crate::backend::Error;
 use crate::backend::program::{Data, Relocation};
+use crate::llvm::{Node, Shape};
 
 fn is_undefined(node: Node) -> bool {
     matches!(node.kind(), LLVMUndefValueValueKind | LLVMPoisonValueKind)

@@ -5,10 +5,10 @@ use inkwell::llvm_sys::LLVMOpcode::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::view::Node;
 use super::{Reader, unsupported};
 use crate::backend::Error;
 use crate::backend::cursor::Cursor;
+use crate::llvm::Node;
 
 /// The scalars and vectors that one LLVM value is flattened into.
 pub type Parts = SmallVec<[Value; 1]>;

@@ -9,9 +9,9 @@ use inkwell::llvm_sys::{LLVMIntPredicate, LLVMRealPredicate, LLVMValueKind};
 
 use super::function::{FunctionReader, Parts};
 use super::unsupported;
-use super::view::Node;
 use crate::backend::Error;
 use crate::backend::program::InlineAssembly;
+use crate::llvm::Node;
 
 impl<'m> FunctionReader<'_, 'm> {
     pub fn instruction(&mut self, node: Node<'m>) -> Result<Parts, Error> {

@@ -7,8 +7,8 @@ use crosscl_simd::ir::{BinaryOp, CastOp, IntPredicate, Intrinsic, Op, Query, Typ
 
 use super::function::{FunctionReader, Parts};
 use super::memory::BlockOperation;
-use super::view::Node;
 use crate::backend::Error;
+use crate::llvm::Node;
 
 /// Intrinsics that only inform LLVM's passes.
 const HINTS: [&str; 8] = [

@@ -6,9 +6,9 @@ use crosscl_simd::ir::{
 use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMOpcode};
 
 use super::function::{FunctionReader, Parts};
-use super::view::{Node, Shape};
 use super::{Reader, unsupported};
 use crate::backend::Error;
+use crate::llvm::{Node, Shape};
 
 /// A block operation of up to this many accesses gets no loop.
 const UNROLLED_ACCESSES: u64 = 64;

@@ -9,7 +9,6 @@ mod function;
 mod instructions;
 mod intrinsics;
 mod memory;
-mod view;
 
 use crosscl_abi::target::{Architecture, Target};
 use crosscl_simd::ir::{self, Location, Space, Symbol, SymbolData, Type};
@@ -18,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::Error;
 use super::program::{Contents, Position, Program};
-use view::{Layout, Node, NodeType, Shape};
+use crate::llvm::{Layout, Node, NodeType, Shape};
 
 struct Reader<'m> {
     program: Program,

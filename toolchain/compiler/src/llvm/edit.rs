@@ -1,43 +1,18 @@
-//! An LLVM value of any kind.
-
-use std::marker::PhantomData;
-use std::slice;
+//! What passes that edit a module need of a [`Node`], beyond reading it.
+//!
+//! As with inkwell's handles, a node must not be used after it has been erased.
 
 use inkwell::attributes::Attribute;
 use inkwell::values::{AsValueRef, FunctionValue, MetadataValue};
 use llvm_sys::core::*;
-use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::{LLVMOpcode, LLVMValueKind as Kind};
 
-use super::Type;
+use super::Node;
+use super::node::bytes;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Value<'c>(pub(super) LLVMValueRef, PhantomData<&'c ()>);
-
-impl<'c> Value<'c> {
-    pub fn of(handle: impl AsValueRef + 'c) -> Value<'c> {
-        Value::new(handle.as_value_ref())
-    }
-
-    pub(super) fn new(raw: LLVMValueRef) -> Value<'c> {
-        assert!(!raw.is_null());
-        Value(raw, PhantomData)
-    }
-
-    pub fn parameters(function: FunctionValue<'c>) -> Vec<Value<'c>> {
-        // SAFETY: The index is below the number of parameters.
-        let parameter = |index| Value::new(unsafe { LLVMGetParam(function.as_value_ref(), index) });
-        (0..function.count_params()).map(parameter).collect()
-    }
-
-    fn kind(self) -> Kind {
-        // SAFETY: The value is live.
-        unsafe { LLVMGetValueKind(self.0) }
-    }
-
-    pub fn ty(self) -> Type<'c> {
-        // SAFETY: The value is live.
-        Type::new(unsafe { LLVMTypeOf(self.0) })
+impl<'c> Node<'c> {
+    pub fn of(handle: impl AsValueRef + 'c) -> Node<'c> {
+        Node::present(handle.as_value_ref())
     }
 
     pub fn is_parameter(self) -> bool {
@@ -48,54 +23,28 @@ impl<'c> Value<'c> {
         self.kind() == Kind::LLVMGlobalVariableValueKind
     }
 
-    pub(super) fn is_instruction(self) -> bool {
-        self.kind() == Kind::LLVMInstructionValueKind
-    }
-
     pub fn as_function(self) -> Option<FunctionValue<'c>> {
-        // SAFETY: It is a function.
-        (self.kind() == Kind::LLVMFunctionValueKind)
-            .then(|| unsafe { FunctionValue::new(self.0) })?
+        // SAFETY: LLVM gives null unless it is a function, and inkwell checks for null.
+        unsafe { FunctionValue::new(LLVMIsAFunction(self.0)) }
     }
 
-    /// The type of a function, or of what a global variable holds.
-    pub fn value_type(self) -> Type<'c> {
-        assert!(self.is_variable() || self.as_function().is_some());
-        // SAFETY: It is a global value.
-        Type::new(unsafe { LLVMGlobalGetValueType(self.0) })
-    }
-
-    /// The operation of an instruction or of a constant expression.
-    pub fn opcode(self) -> Option<LLVMOpcode> {
-        match self.kind() {
-            // SAFETY: It is an instruction.
-            Kind::LLVMInstructionValueKind => Some(unsafe { LLVMGetInstructionOpcode(self.0) }),
-            // SAFETY: It is a constant expression.
-            Kind::LLVMConstantExprValueKind => Some(unsafe { LLVMGetConstOpcode(self.0) }),
-            _ => None,
-        }
-    }
-
-    /// The operands of an instruction, a constant expression or a metadata node.
-    pub fn operands(self) -> Vec<Value<'c>> {
-        assert!(self.opcode().is_some() || self.kind() == Kind::LLVMMetadataAsValueValueKind);
-        // SAFETY: The value has operands, and each index is below their number.
-        unsafe {
-            let count = LLVMGetNumOperands(self.0) as u32;
-            (0..count)
-                .map(|index| Value::new(LLVMGetOperand(self.0, index)))
-                .collect()
-        }
+    /// The opcode, if this is an instruction or a constant expression.
+    pub fn operation(self) -> Option<LLVMOpcode> {
+        matches!(
+            self.kind(),
+            Kind::LLVMInstructionValueKind | Kind::LLVMConstantExprValueKind
+        )
+        .then(|| self.opcode())
     }
 
     /// Each user, once for each of its uses.
-    pub fn users(self) -> Vec<Value<'c>> {
+    pub fn users(self) -> Vec<Node<'c>> {
         let mut users = Vec::new();
         // SAFETY: The list of uses is not changed while it is walked.
         unsafe {
             let mut next = LLVMGetFirstUse(self.0);
             while !next.is_null() {
-                users.push(Value::new(LLVMGetUser(next)));
+                users.push(Node::present(LLVMGetUser(next)));
                 next = LLVMGetNextUse(next);
             }
         }
@@ -104,26 +53,26 @@ impl<'c> Value<'c> {
 
     /// The function that this instruction calls, if it is a direct call.
     pub fn callee(self) -> Option<FunctionValue<'c>> {
-        if self.opcode()? != LLVMOpcode::LLVMCall {
+        if self.operation()? != LLVMOpcode::LLVMCall {
             return None;
         }
         // SAFETY: It is a call.
-        Value::new(unsafe { LLVMGetCalledValue(self.0) }).as_function()
+        Node::present(unsafe { LLVMGetCalledValue(self.0) }).as_function()
     }
 
     /// A call's arguments.
-    pub fn arguments(self) -> Vec<Value<'c>> {
+    pub fn arguments(self) -> Vec<Node<'c>> {
         let mut operands = self.operands();
         operands.pop();
         operands
     }
 
     /// The function that holds this instruction.
-    pub fn function(self) -> FunctionValue<'c> {
+    pub fn holder(self) -> FunctionValue<'c> {
         assert!(self.is_instruction());
         // SAFETY: It is an instruction, and passes keep each in a block of a function.
         let function = unsafe { LLVMGetBasicBlockParent(LLVMGetInstructionParent(self.0)) };
-        Value::new(function)
+        Node::present(function)
             .as_function()
             .expect("blocks belong to functions")
     }
@@ -131,20 +80,13 @@ impl<'c> Value<'c> {
     /// Whether this is a volatile or atomic access, or a fence.
     pub fn is_ordered(self) -> bool {
         use LLVMOpcode::*;
-        match self.opcode() {
+        match self.operation() {
             // SAFETY: It is a load or a store.
             Some(LLVMLoad | LLVMStore) => unsafe {
                 LLVMGetVolatile(self.0) != 0 || LLVMIsAtomic(self.0) != 0
             },
             opcode => matches!(opcode, Some(LLVMFence | LLVMAtomicRMW | LLVMAtomicCmpXchg)),
         }
-    }
-
-    /// The value of an integer constant, sign-extended.
-    pub fn as_int(self) -> Option<i64> {
-        let fits = self.kind() == Kind::LLVMConstantIntValueKind && self.ty().bits() <= 64;
-        // SAFETY: It is an integer constant of at most 64 bits.
-        fits.then(|| unsafe { LLVMConstIntGetSExtValue(self.0) })
     }
 
     /// The contents of a global variable that is an array of bytes.
@@ -164,8 +106,7 @@ impl<'c> Value<'c> {
                 return None;
             }
             let mut length = 0;
-            let bytes = LLVMGetAsString(initialiser, &mut length);
-            Some(slice::from_raw_parts(bytes.cast(), length).to_vec())
+            Some(bytes(LLVMGetAsString(initialiser, &mut length), length))
         }
     }
 
@@ -173,18 +114,12 @@ impl<'c> Value<'c> {
     pub fn as_text(self) -> String {
         let mut length = 0;
         // SAFETY: LLVM gives null, or `length` bytes that the context owns.
-        unsafe {
-            let text = LLVMGetMDString(self.0, &mut length);
-            if text.is_null() {
-                return String::new();
-            }
-            String::from_utf8_lossy(slice::from_raw_parts(text.cast(), length as usize))
-                .into_owned()
-        }
+        let text = unsafe { bytes(LLVMGetMDString(self.0, &mut length), length as usize) };
+        String::from_utf8_lossy(&text).into_owned()
     }
 
     /// The operands of the metadata of one kind that a function carries.
-    pub fn function_metadata(function: FunctionValue<'c>, kind: &str) -> Vec<Value<'c>> {
+    pub fn function_metadata(function: FunctionValue<'c>, kind: &str) -> Vec<Node<'c>> {
         let context = function.get_type().get_context();
         let kind = context.get_kind_id(kind);
         let mut count = 0;
@@ -195,9 +130,9 @@ impl<'c> Value<'c> {
                 .find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
             let node = index.map(|index| LLVMValueMetadataEntriesGetMetadata(entries, index));
             LLVMDisposeValueMetadataEntries(entries);
-            node.map(|node| Value::new(LLVMMetadataAsValue(context.raw(), node)))
+            node.map(|node| Node::present(LLVMMetadataAsValue(context.raw(), node)))
         };
-        node.map(Value::operands).unwrap_or_default()
+        node.map(Node::operands).unwrap_or_default()
     }
 
     pub fn set_metadata(self, kind: u32, node: MetadataValue<'c>) {
@@ -208,7 +143,7 @@ impl<'c> Value<'c> {
 
     /// Removes an attribute from a call and from each of its arguments.
     pub fn remove_call_attribute(self, name: &str) {
-        assert_eq!(self.opcode(), Some(LLVMOpcode::LLVMCall));
+        assert_eq!(self.operation(), Some(LLVMOpcode::LLVMCall));
         let kind = Attribute::get_named_enum_kind_id(name);
         // SAFETY: It is a call, and each index names the call or one of its arguments.
         unsafe {
@@ -231,14 +166,14 @@ impl<'c> Value<'c> {
         }
     }
 
-    pub fn replace_uses(self, replacement: Value<'c>) {
+    pub fn replace_uses(self, replacement: Node<'c>) {
         assert_eq!(self.ty(), replacement.ty());
         // SAFETY: The types are equal.
         unsafe { LLVMReplaceAllUsesWith(self.0, replacement.0) }
     }
 
     /// Replaces an instruction's uses, and erases it.
-    pub fn replace(self, replacement: Value<'c>) {
+    pub fn replace(self, replacement: Node<'c>) {
         assert!(self.is_instruction());
         self.replace_uses(replacement);
         // SAFETY: It is an instruction with no uses left.

@@ -6,45 +6,23 @@
 
 use std::marker::PhantomData;
 
-use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::{LLVMTypeRef, LLVMValueRef};
-use inkwell::llvm_sys::target::{
-    LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement,
-    LLVMTargetDataRef,
-};
-use inkwell::llvm_sys::{
-    LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMAttributeFunctionIndex, LLVMGEPFlagInBounds,
-    LLVMGEPFlagNUSW, LLVMGEPFlagNUW, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind,
-    LLVMValueKind,
-};
 use inkwell::module::Module;
 use inkwell::values::AsValueRef;
+use llvm_sys::core::*;
+use llvm_sys::prelude::LLVMValueRef;
+use llvm_sys::{
+    LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMAttributeFunctionIndex, LLVMGEPFlagInBounds,
+    LLVMGEPFlagNUSW, LLVMGEPFlagNUW, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate,
+    LLVMValueKind,
+};
 
 use crosscl_simd::ir::NoWrap;
 
+use super::{NodeType, Shape};
+
 /// A value, basic block or instruction of a module that lives for `'m`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Node<'m>(LLVMValueRef, PhantomData<&'m ()>);
-
-#[derive(Clone, Copy)]
-pub struct NodeType<'m>(LLVMTypeRef, PhantomData<&'m ()>);
-
-/// The SPIR data layout.
-#[derive(Clone, Copy)]
-pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
-
-pub enum Shape<'m> {
-    Void,
-    Int(u32),
-    Float(u16),
-    Pointer(u32),
-    Vector(NodeType<'m>, u32),
-    Array(NodeType<'m>, u64),
-    Struct(Vec<NodeType<'m>>),
-    /// A handle, such as `event_t`, which is as wide as a pointer.
-    Handle,
-    Other,
-}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node<'m>(pub(super) LLVMValueRef, PhantomData<&'m ()>);
 
 /// Defines accessors for nodes that pass one of LLVM's `IsA` tests.
 macro_rules! accessors {
@@ -65,7 +43,7 @@ macro_rules! accessors {
 ///
 /// # Safety
 /// `start` must be null or point to `length` bytes.
-unsafe fn bytes(start: *const std::ffi::c_char, length: usize) -> Vec<u8> {
+pub(super) unsafe fn bytes(start: *const std::ffi::c_char, length: usize) -> Vec<u8> {
     if start.is_null() {
         return Vec::new();
     }
@@ -82,7 +60,7 @@ impl<'m> Node<'m> {
         (!raw.is_null()).then_some(Node(raw, PhantomData))
     }
 
-    fn present(raw: LLVMValueRef) -> Node<'m> {
+    pub(super) fn present(raw: LLVMValueRef) -> Node<'m> {
         Node::new(raw).expect("LLVM gave no value")
     }
 
@@ -93,7 +71,7 @@ impl<'m> Node<'m> {
 
     pub fn ty(self) -> NodeType<'m> {
         // SAFETY: every live value has a type.
-        NodeType(unsafe { LLVMTypeOf(self.0) }, PhantomData)
+        NodeType::new(unsafe { LLVMTypeOf(self.0) })
     }
 
     pub fn name(self) -> String {
@@ -119,7 +97,7 @@ impl<'m> Node<'m> {
     }
 
     accessors! {
-        operands(LLVMIsAUser) -> Vec<Node<'m>> = |raw| (0..LLVMGetNumOperands(raw) as u32)
+        operands(LLVMIsAUser | LLVMIsAMDNode) -> Vec<Node<'m>> = |raw| (0..LLVMGetNumOperands(raw) as u32)
             .map(|index| Node::present(LLVMGetOperand(raw, index)))
             .collect();
         opcode(LLVMIsAInstruction | LLVMIsAConstantExpr) -> LLVMOpcode = |raw| {
@@ -133,7 +111,7 @@ impl<'m> Node<'m> {
             .map(|index| Node::present(LLVMGetParam(raw, index)))
             .collect();
         result_type(LLVMIsAFunction) -> NodeType<'m> =
-            |raw| NodeType(LLVMGetReturnType(LLVMGlobalGetValueType(raw)), PhantomData);
+            |raw| NodeType::new(LLVMGetReturnType(LLVMGlobalGetValueType(raw)));
         entry_block(LLVMIsAFunction) -> Option<Node<'m>> = |raw| {
             let block = LLVMGetFirstBasicBlock(raw);
             (!block.is_null()).then(|| Node::present(LLVMBasicBlockAsValue(block)))
@@ -152,7 +130,7 @@ impl<'m> Node<'m> {
         };
 
         variable_type(LLVMIsAGlobalVariable) -> NodeType<'m> =
-            |raw| NodeType(LLVMGlobalGetValueType(raw), PhantomData);
+            |raw| NodeType::new(LLVMGlobalGetValueType(raw));
         initialiser(LLVMIsAGlobalVariable) -> Option<Node<'m>> =
             |raw| Node::new(LLVMGetInitializer(raw));
         is_read_only(LLVMIsAGlobalVariable) -> bool = |raw| LLVMIsGlobalConstant(raw) != 0;
@@ -211,7 +189,7 @@ impl<'m> Node<'m> {
             NoWrap { signed: signed != 0, unsigned: unsigned != 0 }
         };
         allocated_type(LLVMIsAAllocaInst) -> NodeType<'m> =
-            |raw| NodeType(LLVMGetAllocatedType(raw), PhantomData);
+            |raw| NodeType::new(LLVMGetAllocatedType(raw));
         member_path(LLVMIsAExtractValueInst | LLVMIsAInsertValueInst) -> Vec<u32> =
             |raw| std::slice::from_raw_parts(LLVMGetIndices(raw), LLVMGetNumIndices(raw) as usize)
                 .to_vec();
@@ -242,7 +220,7 @@ impl<'m> Node<'m> {
             signed: flags & (LLVMGEPFlagInBounds | LLVMGEPFlagNUSW) != 0,
             unsigned: flags & LLVMGEPFlagNUW != 0,
         };
-        (NodeType(ty, PhantomData), no_wrap)
+        (NodeType::new(ty), no_wrap)
     }
 
     /// A member of a constant vector, array or struct.
@@ -304,7 +282,7 @@ unsafe fn constant_words(constant: LLVMValueRef) -> Vec<u64> {
     unsafe {
         let context = LLVMGetValueContext(constant);
         let int = |bits| LLVMIntTypeInContext(context, bits);
-        let bits = match NodeType(LLVMTypeOf(constant), PhantomData).shape() {
+        let bits = match NodeType::new(LLVMTypeOf(constant)).shape() {
             Shape::Int(bits) => bits,
             Shape::Float(bits) => bits.into(),
             _ => panic!("a number has the type of something else"),
@@ -323,78 +301,5 @@ unsafe fn constant_words(constant: LLVMValueRef) -> Vec<u64> {
         let words = (0..bits).step_by(64).map(word).collect();
         LLVMDisposeBuilder(builder);
         words
-    }
-}
-
-impl<'m> NodeType<'m> {
-    pub fn shape(self) -> Shape<'m> {
-        use LLVMTypeKind::*;
-        let (raw, wrap) = (self.0, |raw| NodeType(raw, PhantomData));
-        // SAFETY: the type is alive, and each accessor is used for the kind that it is meant for.
-        unsafe {
-            match LLVMGetTypeKind(raw) {
-                LLVMVoidTypeKind => Shape::Void,
-                LLVMIntegerTypeKind => Shape::Int(LLVMGetIntTypeWidth(raw)),
-                LLVMHalfTypeKind => Shape::Float(16),
-                LLVMFloatTypeKind => Shape::Float(32),
-                LLVMDoubleTypeKind => Shape::Float(64),
-                LLVMPointerTypeKind => Shape::Pointer(LLVMGetPointerAddressSpace(raw)),
-                LLVMVectorTypeKind => {
-                    Shape::Vector(wrap(LLVMGetElementType(raw)), LLVMGetVectorSize(raw))
-                }
-                LLVMArrayTypeKind => {
-                    Shape::Array(wrap(LLVMGetElementType(raw)), LLVMGetArrayLength2(raw))
-                }
-                LLVMStructTypeKind if LLVMIsOpaqueStruct(raw) == 0 => {
-                    let fields = 0..LLVMCountStructElementTypes(raw);
-                    let field = |index| wrap(LLVMStructGetTypeAtIndex(raw, index));
-                    Shape::Struct(fields.map(field).collect())
-                }
-                LLVMTargetExtTypeKind => Shape::Handle,
-                _ => Shape::Other,
-            }
-        }
-    }
-}
-
-impl<'m> Layout<'m> {
-    pub fn of(module: &'m Module) -> Layout<'m> {
-        // SAFETY: the module is alive, and owns the layout.
-        let raw = unsafe { LLVMGetModuleDataLayout(module.as_mut_ptr()) };
-        Layout(raw, PhantomData)
-    }
-
-    /// The distance between the elements of an array of `ty`.
-    pub fn size(self, ty: NodeType) -> u64 {
-        // SAFETY: both are alive, and the assertion checks that the type has a size.
-        unsafe {
-            assert!(LLVMTypeIsSized(ty.0) != 0, "a type has no size");
-            LLVMABISizeOfType(self.0, ty.0)
-        }
-    }
-
-    pub fn alignment(self, ty: NodeType) -> u32 {
-        // SAFETY: both are alive, and the assertion checks that the type has a size.
-        unsafe {
-            assert!(LLVMTypeIsSized(ty.0) != 0, "a type has no alignment");
-            LLVMABIAlignmentOfType(self.0, ty.0)
-        }
-    }
-
-    /// The members of a struct or array, each with its offset.
-    pub fn members(self, ty: NodeType<'m>) -> Option<Vec<(u64, NodeType<'m>)>> {
-        match ty.shape() {
-            Shape::Array(element, count) => {
-                let size = self.size(element);
-                Some((0..count).map(|index| (index * size, element)).collect())
-            }
-            Shape::Struct(fields) => {
-                // SAFETY: the type is a struct, and has a field for each index.
-                let offset = |index| unsafe { LLVMOffsetOfElement(self.0, ty.0, index) };
-                let placed = |(field, index)| (offset(index), field);
-                Some(fields.into_iter().zip(0..).map(placed).collect())
-            }
-            _ => None,
-        }
     }
 }
