@@ -71,20 +71,11 @@ impl Bytes for Transfer {
         Transfer::bytes(self)
     }
 
-    unsafe fn write(&self, mut range: Range<u64>) {
-        let [row_bytes, rows, _] = self.extent;
-        let (mut column, line) = (range.start % row_bytes, range.start / row_bytes);
-        let (mut row, mut slice) = (line % rows, line / rows);
-        while !range.is_empty() {
-            let bytes = (row_bytes - column).min(range.end - range.start);
-            let [from, to] = [self.from, self.to].map(|place| place.row(row, slice) + column);
+    unsafe fn write(&self, range: Range<u64>) {
+        let sources = self.from.runs(self.extent, range.clone());
+        for ((from, bytes), (to, _)) in sources.zip(self.to.runs(self.extent, range)) {
             // SAFETY: The bytes are within one row of each box.
             unsafe { ptr::copy(pointer(from), pointer(to), bytes as usize) };
-            range.start += bytes;
-            (column, row) = (0, row + 1);
-            if row == rows {
-                (row, slice) = (0, slice + 1);
-            }
         }
     }
 }

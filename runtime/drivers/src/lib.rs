@@ -9,6 +9,7 @@ use std::sync::Arc;
 use crosscl_core::driver::{Device, DeviceError};
 use crosscl_core::settings::settings;
 use crosscl_cpu::CpuDevice;
+use crosscl_remote::RemoteDevice;
 
 use crate::choice::Choice;
 
@@ -46,6 +47,9 @@ pub fn open(entry: &str) -> Result<Vec<Arc<dyn Device>>, DeviceError> {
         Choice::Cuda(options) => {
             crosscl_cuda::discover(&|machine| options.choose_target(machine), options.variants)
         }
-        Choice::Emulated(_) | Choice::Remote(..) => Err(DeviceError::Unsupported("agents")),
+        Choice::Emulated(options) => Ok(vec![Arc::new(RemoteDevice::emulated(&options)?)]),
+        Choice::Remote(options, command) => {
+            Ok(vec![Arc::new(RemoteDevice::remote(&command, &options)?)])
+        }
     }
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Function;
 use crate::build::Variants;
 
@@ -21,7 +23,7 @@ pub enum Operation<'a> {
 }
 
 /// A copy of a box of bytes. The source and the destination do not overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Transfer {
     pub direction: Direction,
     pub from: Place,
@@ -30,7 +32,7 @@ pub struct Transfer {
     pub extent: [u64; 3],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Direction {
     HostToDevice,
     DeviceToHost,
@@ -38,7 +40,7 @@ pub enum Direction {
 }
 
 /// The first byte of a box, and the distances between its rows and its slices.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub address: Address,
     pub row_pitch: u64,
@@ -81,11 +83,34 @@ impl Place {
     pub fn row(&self, row: u64, slice: u64) -> Address {
         self.address + row * self.row_pitch + slice * self.slice_pitch
     }
+
+    /// The address and length of each unbroken run of some of a box's bytes, counted row after row.
+    pub fn runs(
+        self,
+        [row_bytes, rows, _]: [u64; 3],
+        mut bytes: Range<u64>,
+    ) -> impl Iterator<Item = (Address, u64)> {
+        let (mut column, line) = (bytes.start % row_bytes, bytes.start / row_bytes);
+        let (mut row, mut slice) = (line % rows, line / rows);
+        std::iter::from_fn(move || {
+            if bytes.is_empty() {
+                return None;
+            }
+            let length = (row_bytes - column).min(bytes.end - bytes.start);
+            let address = self.row(row, slice) + column;
+            bytes.start += length;
+            (column, row) = (0, row + 1);
+            if row == rows {
+                (row, slice) = (0, slice + 1);
+            }
+            Some((address, length))
+        })
+    }
 }
 
 /// The index space of a launch. Unused dimensions have offset 0 and size 1, and every value fits
 /// the device's `size_t`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct NdRange {
     pub work_dim: u32,
     pub global_offset: [u64; 3],
