@@ -1,6 +1,7 @@
 //! Buffers and sub-buffers.
 
 mod flags;
+mod recycler;
 mod storage;
 
 use std::ops::Range;
@@ -10,6 +11,7 @@ use crosscl_abi::entry::MEMORY_ALIGNMENT;
 use parking_lot::Mutex;
 
 pub use flags::{MapFlags, MemoryFlags};
+pub(crate) use recycler::Recycler;
 pub(crate) use storage::{Access, Location, Storage};
 
 use crate::driver::Address;

@@ -17,6 +17,9 @@ use crate::driver::{Address, Allocation, Direction, Transfer};
 use crate::os::HostMemory;
 use crate::{Context, Result};
 
+/// From this size on, the initial contents are worth copying on a device's threads.
+const SHARED_COPY_BYTES: u64 = 1 << 20;
+
 /// Which copy is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Location {
@@ -37,7 +40,7 @@ pub(crate) enum Access {
 
 pub(crate) struct Storage {
     bytes: u64,
-    wants_pinning: bool,
+    flags: MemoryFlags,
     host: OnceLock<Box<dyn Allocation>>,
     /// `None` if every device of the context shares the host's memory.
     replicas: Option<Box<Replicas>>,
@@ -89,7 +92,7 @@ impl Storage {
         let is_shared = (0..devices).all(|device| Location::of(context, device) == Location::Host);
         let storage = Self {
             bytes,
-            wants_pinning: flags.contains(MemoryFlags::ALLOC_HOST_PTR),
+            flags,
             host: OnceLock::new(),
             replicas: (!is_shared).then(|| Box::new(Replicas::new(devices))),
             context: context.clone(),
@@ -109,21 +112,17 @@ impl Storage {
     /// `from` must be readable for the whole size.
     unsafe fn initialise(&self, from: Address) -> Result<()> {
         // With one device there is no doubt about where the bytes will be wanted.
-        let location = match self.context.devices() {
-            [_] if !self.wants_pinning => Location::of(&self.context, 0),
-            _ => Location::Host,
-        };
+        let is_alone = self.context.devices().len() == 1 && !self.wants_pinning();
+        let first = Location::of(&self.context, 0);
+        let location = if is_alone { first } else { Location::Host };
         let to = self.address(location)?;
-        match location {
+        if location == Location::Host && (first != location || self.bytes < SHARED_COPY_BYTES) {
             // SAFETY: the destination is a new allocation of this size.
-            Location::Host => unsafe {
-                std::ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, self.bytes as usize)
-            },
-            Location::Device(device) => {
-                let upload = Transfer::linear(Direction::HostToDevice, from, to, self.bytes);
-                // SAFETY: the destination is a new allocation of this size.
-                unsafe { self.context.transfer_now(device, upload) }?;
-            }
+            unsafe { (to as *mut u8).copy_from(from as *const u8, self.bytes as usize) };
+        } else {
+            let upload = Transfer::linear(Direction::HostToDevice, from, to, self.bytes);
+            // SAFETY: as above, and the first device works on the copy at `location`.
+            unsafe { self.context.transfer_now(0, upload) }?;
         }
         self.acquire(0..self.bytes, location, Access::Overwrite)
     }
@@ -145,21 +144,33 @@ impl Storage {
         Ok(slot.get_or_init(|| allocation).address())
     }
 
+    fn wants_pinning(&self) -> bool {
+        self.replicas.is_some() && self.flags.contains(MemoryFlags::ALLOC_HOST_PTR)
+    }
+
     #[cold]
     fn allocate(&self, location: Location) -> Result<Box<dyn Allocation>> {
-        let context = &self.context;
-        if let Location::Device(device) = location {
-            return Ok(context.session(device)?.allocate(self.bytes)?);
-        }
-        for device in 0..context.devices().len() {
-            if self.wants_pinning
-                && Location::of(context, device) != Location::Host
-                && let Some(pinned) = context.session(device)?.allocate_pinned(self.bytes)?
-            {
-                return Ok(pinned);
+        let (context, bytes) = (&self.context, self.bytes);
+        if location == Location::Host && self.wants_pinning() {
+            for device in 0..context.devices().len() {
+                if let Some(pinned) = context.session(device)?.allocate_pinned(bytes)? {
+                    return Ok(pinned);
+                }
             }
         }
-        Ok(Box::new(HostMemory::new(self.bytes)?))
+        if let Some(allocation) = context.recycler.take(location, bytes) {
+            return Ok(allocation);
+        }
+        let allocate_new = || -> Result<Box<dyn Allocation>> {
+            Ok(match location {
+                Location::Host => Box::new(HostMemory::new(bytes)?),
+                Location::Device(device) => context.session(device)?.allocate(bytes)?,
+            })
+        };
+        allocate_new().or_else(|_| {
+            context.recycler.clear();
+            allocate_new()
+        })
     }
 
     /// Whether some of the bytes are current elsewhere but not at `location`.
@@ -238,6 +249,22 @@ impl Storage {
         };
         let bytes = range.end - range.start;
         Ok(Transfer::linear(direction, from, to, bytes))
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        let (recycler, bytes) = (&self.context.recycler, self.bytes);
+        let is_special = self.wants_pinning() || self.flags.contains(MemoryFlags::USE_HOST_PTR);
+        if let Some(allocation) = self.host.take().filter(|_| !is_special) {
+            recycler.keep(Location::Host, bytes, allocation);
+        }
+        let slots = (self.replicas.iter_mut()).flat_map(|replicas| &mut replicas.allocations);
+        for (device, slot) in slots.enumerate() {
+            if let Some(allocation) = slot.take() {
+                recycler.keep(Location::Device(device), bytes, allocation);
+            }
+        }
     }
 }
 
