@@ -4,16 +4,25 @@
 //! All layout is explicit: there are no aggregate types, and addresses are byte offsets. Constants,
 //! symbols and `undef` are values that stand in no block.
 
+mod builder;
+mod edit;
+mod fold;
 mod function;
 mod op;
+mod print;
 mod types;
+mod verify;
 
+pub(crate) use builder::Builder;
+pub(crate) use edit::Replacements;
 pub use function::{Arguments, BlockData, Edge, Function, Instruction, Terminator};
+pub(crate) use function::{sign_extend, zero_extend};
 pub use op::{
     Access, AtomicOp, BinaryOp, CastOp, FloatPredicate, IntPredicate, Intrinsic, NoWrap, Op,
     Ordering, Pseudo, Query,
 };
 pub use types::{Scalar, Space, Type};
+pub use verify::verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 

@@ -98,6 +98,8 @@ pub enum Pseudo {
     FirstRow,
     /// `condition`: gives up on the tile unless this holds for all of it.
     Expect,
+    /// A call to a function that writes no memory.
+    PureCall(Symbol),
 }
 
 impl Op {
@@ -119,7 +121,7 @@ impl Op {
                     | Op::Stack { .. }
                     | Op::Load(_)
                     | Op::Result(_)
-                    | Op::Pseudo(Pseudo::Get(_))
+                    | Op::Pseudo(Pseudo::Get(_) | Pseudo::PureCall(_))
             )
     }
 
@@ -143,6 +145,7 @@ impl Op {
                 | Op::CompareExchange(_)
                 | Op::Call(_)
                 | Op::Assembly(_)
+                | Op::Pseudo(Pseudo::PureCall(_))
         )
     }
 }

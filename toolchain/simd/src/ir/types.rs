@@ -74,6 +74,13 @@ impl Type {
         matches!(self.scalar, Scalar::Pointer(_))
     }
 
+    pub const fn space(self) -> Option<Space> {
+        match self.scalar {
+            Scalar::Pointer(space) => Some(space),
+            _ => None,
+        }
+    }
+
     /// The width of one element, where pointers have `pointer_bits`.
     pub const fn element_bits(self, pointer_bits: u16) -> u16 {
         match self.scalar {

@@ -1,0 +1,12 @@
+//! From one work-item to a whole group: barriers, what crosses them, and the loops over work-items.
+
+mod context;
+mod cuts;
+mod entry;
+mod items;
+mod launch;
+mod regions;
+
+pub use entry::{Piece, assemble};
+pub use launch::GroupValues;
+pub use regions::split_at_barriers;

@@ -1,0 +1,196 @@
+//! Prepares a region to run on a *tile* of work-items at once.
+//!
+//! The result, a *body*, is still written for one work-item, but all its branches are uniform and its
+//! effects carry masks, so that widening it is mechanical.
+
+mod address;
+mod linearise;
+mod plan;
+mod speculate;
+mod twin;
+
+pub use plan::{choose_layout, items_per_block, lanes};
+
+use crate::analysis::{Axes, Cfg, Divergence, Loops, Shapes};
+use crate::cleanup::{merge_returns, normalise_loops, simplify};
+use crate::ir::{Function, Op, Pseudo};
+use crate::{Effort, Error, Options, check};
+
+/// The dimensions of the index space that lanes and rows run along.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Layout {
+    pub lanes: u8,
+    pub rows: u8,
+}
+
+impl Layout {
+    /// The dimension of lanes, that of rows, and the third.
+    pub fn dimensions(self) -> [usize; 3] {
+        [self.lanes, self.rows, 3 - self.lanes - self.rows].map(usize::from)
+    }
+}
+
+/// Rows of `columns` vectors, each of `lanes` work-items.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tile {
+    pub lanes: u16,
+    pub columns: u16,
+    pub rows: u16,
+}
+
+impl Tile {
+    pub const fn vector(lanes: u16) -> Tile {
+        Tile {
+            lanes,
+            columns: 1,
+            rows: 1,
+        }
+    }
+
+    /// The work-items in a row.
+    pub fn width(self) -> u16 {
+        self.lanes * self.columns
+    }
+
+    fn axes(self, layout: Layout) -> Axes {
+        Axes::Tile {
+            lanes: (self.lanes > 1).then_some(layout.lanes),
+            rows: (self.rows > 1).then_some(layout.rows),
+        }
+    }
+}
+
+pub struct Body {
+    pub function: Function,
+    pub shapes: Shapes,
+    pub tile: Tile,
+}
+
+pub enum Bodies {
+    /// The region does the same for every work-item, so it runs once for the group.
+    Once(Body),
+    Tiled {
+        /// It runs whole tiles only, and may give up on one before it has had any effect.
+        wide: Option<Body>,
+        /// It runs one vector, and always finishes. It is absent if nothing is left for it.
+        narrow: Option<Body>,
+    },
+}
+
+impl Bodies {
+    /// The tile that most work-items run in, unless the region runs once.
+    pub fn tile(&self) -> Option<Tile> {
+        match self {
+            Bodies::Once(_) => None,
+            Bodies::Tiled { wide, narrow } => wide.as_ref().or(narrow.as_ref()).map(|b| b.tile),
+        }
+    }
+}
+
+/// What holds for all regions of a kernel.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub options: &'a Options,
+    pub layout: Layout,
+    /// The lanes of a vectorised region.
+    pub lanes: u16,
+    /// The greatest width of a tile.
+    pub widest: u16,
+    pub has_barriers: bool,
+}
+
+/// Which tiles a body is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Duty {
+    /// Whole tiles, unless it gives up.
+    Common,
+    Whole,
+    /// Tiles of which only the first lanes exist.
+    Partial,
+}
+
+impl Setting<'_> {
+    /// Returns the bodies, and the reason if they are not vectorised.
+    pub fn bodies(&self, region: &Function) -> Result<(Bodies, Option<&'static str>), Error> {
+        let mut region = region.clone();
+        let scalar = Tile::vector(1);
+        if plan::is_same_for_all(&region) {
+            return Ok((Bodies::Once(self.body(region, scalar, Duty::Whole)?), None));
+        }
+        let (tile, reason) = if self.options.effort == Effort::Scalar {
+            (scalar, None)
+        } else if Loops::new(&Cfg::new(&region)).reducible {
+            merge_returns(&mut region);
+            normalise_loops(&mut region);
+            plan::choose_tile(&region, self)
+        } else {
+            (scalar, Some("a loop has several entries"))
+        };
+
+        let assumes = &self.options.assumes;
+        let divides = |tile: Tile| {
+            let [width, height, _] = self.layout.dimensions();
+            let fits = |size: [u32; 3]| {
+                size[width] % u32::from(tile.width()) == 0
+                    && size[height] % u32::from(tile.rows) == 0
+            };
+            tile == scalar || (assumes.small && assumes.local_size.is_some_and(fits))
+        };
+        let vector = Tile::vector(tile.lanes);
+        let wide = (self.options.effort == Effort::Thorough && tile != scalar)
+            .then(|| self.body(region.clone(), tile, Duty::Common))
+            .transpose()?;
+        let gives_up = |body: &Body| {
+            body.function
+                .instructions()
+                .any(|v| is_expect(&body.function, v))
+        };
+        let is_covered = wide
+            .as_ref()
+            .is_some_and(|wide| divides(tile) && !gives_up(wide));
+        let duty = if divides(vector) {
+            Duty::Whole
+        } else {
+            Duty::Partial
+        };
+        let narrow = (!is_covered)
+            .then(|| self.body(region, vector, duty))
+            .transpose()?;
+        Ok((Bodies::Tiled { wide, narrow }, reason))
+    }
+
+    fn body(&self, region: Function, tile: Tile, duty: Duty) -> Result<Body, Error> {
+        let axes = tile.axes(self.layout);
+        let mut function = region.clone();
+        if tile == Tile::vector(1) {
+            linearise::mask_nothing(&mut function);
+            let shapes = Shapes::with_default(crate::analysis::Shape::UNIFORM);
+            return Ok(Body {
+                function,
+                shapes,
+                tile,
+            });
+        }
+
+        address::regroup_addresses(&mut function, axes, self.options);
+        check("address", &function)?;
+        speculate::speculate(&mut function, tile, self, duty == Duty::Common);
+        check("speculate", &function)?;
+        linearise::linearise(&mut function, axes, duty == Duty::Partial);
+        check("linearise", &function)?;
+        simplify(&mut function);
+        if !speculate::gives_up_in_time(&function, self) {
+            return self.body(region, tile, Duty::Whole);
+        }
+        let shapes = Divergence::new(&function, axes).shapes;
+        Ok(Body {
+            function,
+            shapes,
+            tile,
+        })
+    }
+}
+
+fn is_expect(function: &Function, value: crate::ir::Value) -> bool {
+    *function.op(value) == Op::Pseudo(Pseudo::Expect)
+}
