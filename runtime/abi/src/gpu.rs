@@ -5,10 +5,13 @@
 //! `__local` arguments are in its dynamic shared memory.
 //!
 //! If the kernel [ignores groups](crate::kernel::Schedule::ignores_groups), blocks may have any
-//! shape and may overhang the range. If its [tile](crate::kernel::Schedule::tile) is also wider than
-//! 1, threads stride along x until the range is covered, so the grid may be narrower than the range.
+//! shape and may overhang the grid's extent. If its [tile](crate::kernel::Schedule::tile) is also wider than
+//! 1, threads stride along x until the extent is covered, so fewer blocks will do.
 
 use crate::entry::MEMORY_ALIGNMENT;
+
+/// Within one grid, threads are numbered with 32 bits, which is much faster on a GPU.
+pub const MAX_EXTENT: u64 = 1 << 31;
 
 /// What the GPU's own registers do not say about a launch.
 #[repr(C)]
@@ -22,6 +25,10 @@ pub struct Grid {
     pub num_groups: [u64; 3],
     /// The group that the first block runs. A range beyond the GPU's limits takes several grids.
     pub first_group: [u64; 3],
+    /// The global id of the first thread.
+    pub first_id: [u64; 3],
+    /// The work-items that this grid covers, at most [`MAX_EXTENT`] along each dimension.
+    pub extent: [u64; 3],
     pub printf_buffer: u64,
 }
 

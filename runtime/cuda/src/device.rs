@@ -160,7 +160,7 @@ impl Gpu {
             local_memory_bytes: get(Attribute::SharedBytes)?,
             // Constant buffers are in global memory, so this is only what programs tend to expect.
             max_constant_bytes: 1 << 20,
-            max_argument_bytes: (PARAMETER_BYTES - size_of::<Grid>().next_multiple_of(128)) as u32,
+            max_argument_bytes: (PARAMETER_BYTES - size_of::<Grid>().next_multiple_of(256)) as u32,
             max_group_size: limits.block_threads,
             max_local_size: limits.block_size,
         };

@@ -2,6 +2,7 @@
 
 use std::array;
 
+use crosscl_abi::gpu::MAX_EXTENT;
 use crosscl_abi::kernel::Schedule;
 use crosscl_core::driver::NdRange;
 
@@ -25,18 +26,21 @@ pub struct Limits {
 }
 
 /// One CUDA launch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Piece {
     pub first_group: [u64; 3],
+    /// The first work-item, counted from the global offset.
+    pub start: [u64; 3],
+    pub extent: [u64; 3],
     pub blocks: [u32; 3],
     pub threads: [u32; 3],
 }
 
-/// A run of equal blocks along one axis.
+/// The part of one axis that a grid covers.
 #[derive(Clone, Copy)]
 struct Run {
-    first: u64,
-    blocks: u64,
+    start: u64,
+    extent: u64,
     threads: u64,
 }
 
@@ -88,51 +92,64 @@ impl Limits {
         schedule: &Schedule,
         mut launch: impl FnMut(Piece) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut global_size = range.global_size;
-        let mut block = range.local_size;
-        if schedule.ignores_groups {
-            block = self.free_block(global_size);
-            let mut blocks: [u64; 3] =
-                array::from_fn(|axis| global_size[axis].div_ceil(block[axis]));
-            if schedule.tile[0] > 1 {
-                let threads = global_size.into_iter().fold(1, u64::saturating_mul);
-                let waves = threads / (self.multiprocessors * self.multiprocessor_threads);
-                let items = (waves / LEAST_WAVES).clamp(1, schedule.tile[0].into());
-                blocks[0] = blocks[0].div_ceil(items).min(self.grid_size[0]);
-            }
-            global_size = array::from_fn(|axis| blocks[axis].saturating_mul(block[axis]));
-        }
-
-        let runs = |axis: usize| runs(global_size[axis], block[axis], self.grid_size[axis]);
+        let is_free = schedule.ignores_groups;
+        let block = if is_free {
+            self.free_block(range.global_size)
+        } else {
+            range.local_size
+        };
+        let items = self.items_per_thread(range.global_size, schedule);
+        let runs = |axis: usize| {
+            let max_blocks = self.grid_size[axis].min(MAX_EXTENT / block[axis]);
+            runs(range.global_size[axis], block[axis], max_blocks, is_free)
+        };
         for z in runs(2) {
             for y in runs(1) {
                 for x in runs(0) {
+                    let runs = [x, y, z];
+                    let mut blocks = runs.map(|run| run.extent.div_ceil(run.threads));
+                    blocks[0] = blocks[0].div_ceil(items);
                     launch(Piece {
-                        first_group: [x, y, z].map(|run| run.first),
-                        blocks: [x, y, z].map(|run| run.blocks as u32),
-                        threads: [x, y, z].map(|run| run.threads as u32),
+                        first_group: array::from_fn(|axis| runs[axis].start / block[axis]),
+                        start: runs.map(|run| run.start),
+                        extent: runs.map(|run| run.extent),
+                        blocks: blocks.map(|count| count as u32),
+                        threads: runs.map(|run| run.threads as u32),
                     })?;
                 }
             }
         }
         Ok(())
     }
+
+    fn items_per_thread(&self, global_size: [u64; 3], schedule: &Schedule) -> u64 {
+        let items = global_size.into_iter().fold(1, u64::saturating_mul);
+        let waves = items / (self.multiprocessors * self.multiprocessor_threads);
+        (waves / LEAST_WAVES).min(schedule.tile[0].into()).max(1)
+    }
 }
 
-/// The whole blocks along an axis, `max_blocks` at a time, and then the smaller one, if any.
-fn runs(items: u64, threads: u64, max_blocks: u64) -> impl Iterator<Item = Run> {
-    let (whole, rest) = (items / threads, items % threads);
-    let run = move |first| Run {
-        first,
-        blocks: max_blocks.min(whole - first),
+/// Splits an axis into runs of up to `max_blocks`. Unless blocks may overhang, the items that are
+/// left over after the whole blocks get a smaller block of their own.
+fn runs(
+    items: u64,
+    threads: u64,
+    max_blocks: u64,
+    may_overhang: bool,
+) -> impl Iterator<Item = Run> {
+    let rest = if may_overhang { 0 } else { items % threads };
+    let (whole, step) = (items - rest, max_blocks * threads);
+    let run = move |start| Run {
+        start,
+        extent: step.min(whole - start),
         threads,
     };
     let last = Run {
-        first: whole,
-        blocks: 1,
+        start: whole,
+        extent: rest,
         threads: rest,
     };
-    let starts = (0..whole).step_by(max_blocks as usize);
+    let starts = (0..whole).step_by(step as usize);
     starts.map(run).chain((rest > 0).then_some(last))
 }
 
@@ -149,7 +166,10 @@ mod tests {
         reserved_shared_bytes: 0,
     };
 
-    fn pieces(global_size: [u64; 3], local_size: [u64; 3], schedule: &Schedule) -> Vec<Piece> {
+    /// Each grid's first work-item, blocks and threads.
+    type Outline = ([u64; 3], [u32; 3], [u32; 3]);
+
+    fn pieces(global_size: [u64; 3], local_size: [u64; 3], schedule: &Schedule) -> Vec<Outline> {
         let range = NdRange {
             work_dim: 3,
             global_offset: [0; 3],
@@ -157,29 +177,21 @@ mod tests {
             local_size,
         };
         let mut pieces = Vec::new();
-        let keep = |piece| {
-            pieces.push(piece);
+        let keep = |piece: Piece| {
+            pieces.push((piece.start, piece.blocks, piece.threads));
             Ok::<(), ()>(())
         };
         LIMITS.cover(&range, schedule, keep).unwrap();
         pieces
     }
 
-    fn piece(first_group: [u64; 3], blocks: [u32; 3], threads: [u32; 3]) -> Piece {
-        Piece {
-            first_group,
-            blocks,
-            threads,
-        }
-    }
-
     #[test]
     fn tall_and_ragged_ranges_take_several_grids() {
         let expected = [
-            piece([0, 0, 0], [2, 65535, 1], [4, 1, 1]),
-            piece([2, 0, 0], [1, 65535, 1], [3, 1, 1]),
-            piece([0, 65535, 0], [2, 5, 1], [4, 1, 1]),
-            piece([2, 65535, 0], [1, 5, 1], [3, 1, 1]),
+            ([0, 0, 0], [2, 65535, 1], [4, 1, 1]),
+            ([8, 0, 0], [1, 65535, 1], [3, 1, 1]),
+            ([0, 65535, 0], [2, 5, 1], [4, 1, 1]),
+            ([8, 65535, 0], [1, 5, 1], [3, 1, 1]),
         ];
         assert_eq!(
             pieces([11, 65540, 1], [4, 1, 1], &Schedule::default()),
@@ -194,9 +206,9 @@ mod tests {
             tile: [1; 3],
             ..Schedule::default()
         };
-        let expected = [piece([0; 3], [3907, 1, 1], [256, 1, 1])];
+        let expected = [([0; 3], [3907, 1, 1], [256, 1, 1])];
         assert_eq!(pieces([1_000_003, 1, 1], [1; 3], &schedule), expected);
-        let expected = [piece([0; 3], [1, 1563, 1], [4, 64, 1])];
+        let expected = [([0; 3], [1, 1563, 1], [4, 64, 1])];
         assert_eq!(pieces([3, 100_000, 1], [1; 3], &schedule), expected);
     }
 

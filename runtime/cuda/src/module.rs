@@ -155,7 +155,7 @@ impl Function {
             (places.map(|it| arguments[it.offset as usize..].as_ptr().cast())).collect();
 
         let launch_piece = |piece: Piece| {
-            let is_whole = range.global_offset == [0; 3] && piece.first_group == [0; 3];
+            let is_whole = range.global_offset == [0; 3] && piece.extent == range.global_size;
             if self.plain_shared_start.is_some() && !is_whole {
                 return Err(DeviceError::Unsupported(
                     "global offsets, or ranges beyond one grid, for kernels from plain PTX",
@@ -169,6 +169,8 @@ impl Function {
                 num_groups: [0, 1, 2]
                     .map(|axis| range.global_size[axis].div_ceil(range.local_size[axis])),
                 first_group: piece.first_group,
+                first_id: [0, 1, 2].map(|axis| range.global_offset[axis] + piece.start[axis]),
+                extent: piece.extent,
                 printf_buffer,
             };
             let ([x, y, z], [width, height, depth]) = (piece.blocks, piece.threads);

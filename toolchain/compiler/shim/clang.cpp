@@ -11,6 +11,8 @@
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/Support/xxhash.h>
 
+#include "spir_target.h"
+
 using namespace llvm;
 
 struct Bytes {
@@ -84,6 +86,10 @@ public:
 
   explicit GenerateModule(LLVMContext &context) : context(context) {}
 
+  bool BeginInvocation(clang::CompilerInstance &compiler) override {
+    compiler.setTarget(new SpirWithPtxRegisters(compiler.getTargetPtr()));
+    return true;
+  }
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         StringRef name) override {
     auto consumer = clang::CreateLLVMCodeGen(compiler, name, context);

@@ -47,7 +47,7 @@ pub fn entry(
     job: &Job,
 ) -> Entry {
     let local_bytes = local_variable_bytes(&kernel, program);
-    let schedule = schedule(&kernel, signature, local_bytes, job.effort);
+    let schedule = schedule(&kernel, signature, program, local_bytes, job.effort);
     let groups = match (job.assumes.local_size, signature.required_group_size) {
         _ if schedule.ignores_groups => Groups::Uniform,
         (Some(size), _) => Groups::Sized(size),
@@ -101,20 +101,16 @@ fn local_variable_bytes(kernel: &Function, program: &Program) -> u64 {
 fn schedule(
     kernel: &Function,
     signature: &Signature,
+    program: &Program,
     local_bytes: u64,
     effort: Effort,
 ) -> Schedule {
     use Query::*;
-    // Inline PTX may read the thread's index or talk to the rest of its warp.
-    let sees_group = |op: &Op| {
-        matches!(op, Op::Barrier | Op::Assembly(_))
-            || matches!(
-                op,
-                Op::Query(
-                    LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups,
-                    _
-                )
-            )
+    let sees_group = |op: &Op| match *op {
+        Op::Barrier => true,
+        Op::Query(LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups, _) => true,
+        Op::Assembly(assembly) => !program.assemblies[assembly].is_pure(),
+        _ => false,
     };
     let arguments = || signature.arguments.iter();
     let ignores_groups = effort != Effort::Scalar
@@ -155,17 +151,15 @@ fn has_loop(kernel: &Function) -> bool {
     })
 }
 
-/// The answers to the work-item queries along one dimension, as integers of one width.
+/// A thread's place along one dimension of its grid, in 32-bit integers.
 struct Axis {
     local_id: Value,
     local_size: Value,
     enqueued_size: Value,
-    group_id: Value,
-    num_groups: Value,
-    global_size: Value,
-    global_offset: Value,
-    /// The global id, less the offset.
+    block: Value,
+    /// The number of the work-item within the grid.
     index: Value,
+    extent: Value,
 }
 
 struct Prologue<'a> {
@@ -173,8 +167,6 @@ struct Prologue<'a> {
     program: &'a mut Program,
     assumes: &'a Specialisation,
     groups: Groups,
-    /// The type that holds any id of the launch.
-    id_type: Type,
     /// The way into the kernel's own code.
     body: Edge,
 }
@@ -198,7 +190,6 @@ impl<'a> Prologue<'a> {
             program,
             assumes,
             groups,
-            id_type: if assumes.small { Type::I32 } else { Type::I64 },
             body: Edge::to(body),
         }
     }
@@ -280,8 +271,7 @@ impl<'a> Prologue<'a> {
             ["x", "y", "z"][dimension]
         );
         let symbol = self.program.intrinsic(&name, Type::I32);
-        let value = self.at.emit(Op::Call(symbol), Type::I32, &[]);
-        self.at.cast(CastOp::ZeroExtend, value, self.id_type)
+        self.at.emit(Op::Call(symbol), Type::I32, &[])
     }
 
     fn field(&mut self, grid: Value, offset: usize, ty: Type) -> Value {
@@ -296,71 +286,42 @@ impl<'a> Prologue<'a> {
             unsigned: true,
         };
         self.at
-            .emit(Op::Binary(op, no_wrap), self.id_type, &[left, right])
+            .emit(Op::Binary(op, no_wrap), self.at.ty(left), &[left, right])
+    }
+
+    fn is_unused(&self, dimension: usize) -> bool {
+        (self.assumes.work_dim).is_some_and(|used| dimension >= used as usize)
     }
 
     fn axis(&mut self, grid: Value, dimension: usize) -> Axis {
-        let ty = self.id_type;
-        let [zero, one] = [0, 1].map(|number| self.at.constant(ty, number));
-        if self
-            .assumes
-            .work_dim
-            .is_some_and(|used| dimension >= used as usize)
-        {
+        if self.is_unused(dimension) {
+            let [zero, one] = [0, 1].map(|number| self.at.constant(Type::I32, number));
             return Axis {
                 local_id: zero,
                 local_size: one,
                 enqueued_size: one,
-                group_id: zero,
-                num_groups: one,
-                global_size: one,
-                global_offset: zero,
+                block: zero,
                 index: zero,
+                extent: one,
             };
         }
-        let [
-            global_offset,
-            global_size,
-            stated_size,
-            num_groups,
-            first_group,
-        ] = [
-            offset_of!(Grid, global_offset),
-            offset_of!(Grid, global_size),
-            offset_of!(Grid, local_size),
-            offset_of!(Grid, num_groups),
-            offset_of!(Grid, first_group),
-        ]
-        .map(|array| self.field(grid, array + 8 * dimension, ty));
-
-        let local_id = self.register("tid", dimension);
-        let threads = self.register("ntid", dimension);
+        let [stated_size, extent] = [offset_of!(Grid, local_size), offset_of!(Grid, extent)]
+            .map(|array| self.field(grid, array + 8 * dimension, Type::I32));
+        let [local_id, threads, block] =
+            ["tid", "ntid", "ctaid"].map(|name| self.register(name, dimension));
         let [local_size, enqueued_size] = match self.groups {
-            Groups::Sized(size) => [self.at.constant(ty, size[dimension].into()); 2],
+            Groups::Sized(size) => [self.at.constant(Type::I32, size[dimension].into()); 2],
             Groups::Uniform => [threads; 2],
             Groups::Ragged => [threads, stated_size],
         };
-        let mut group_id = self.register("ctaid", dimension);
-        // One grid is wide enough for any small range.
-        let is_one_grid =
-            self.assumes.small && dimension == 0 && !matches!(self.groups, Groups::Ragged);
-        if !is_one_grid {
-            group_id = self.exact(BinaryOp::Add, group_id, first_group);
-        }
-        let group_start = self.exact(BinaryOp::Mul, group_id, enqueued_size);
+        let block_start = self.exact(BinaryOp::Mul, block, local_size);
         Axis {
             local_id,
             local_size,
             enqueued_size,
-            group_id,
-            num_groups,
-            global_size,
-            global_offset: if self.assumes.zero_offset {
-                zero
-            } else {
-                global_offset
-            },
-            index: self.exact(BinaryOp::Add, group_start, local_id),
+            block,
+            index: self.exact(BinaryOp::Add, block_start, local_id),
+            extent,
         }
     }
 
@@ -375,7 +336,7 @@ impl<'a> Prologue<'a> {
         }
         for value in self.at.function.values.keys() {
             if let Op::Query(query, dimension) = self.at.function.values[value].op {
-                let answer = self.answer(query, &axes[usize::from(dimension)], grid);
+                let answer = self.answer(query, dimension.into(), &axes, grid);
                 let instruction = &mut self.at.function.values[value];
                 instruction.op = Op::Cast(CastOp::Bits);
                 instruction.args.push(answer);
@@ -389,9 +350,7 @@ impl<'a> Prologue<'a> {
     fn skip_overhang(&mut self, axes: &[Axis; 3]) -> Block {
         let mut inside = self.at.constant(Type::BOOL, 1);
         for axis in axes {
-            let within = self
-                .at
-                .compare(IntPredicate::Ult, axis.index, axis.global_size);
+            let within = self.at.compare(IntPredicate::Ult, axis.index, axis.extent);
             inside = self.at.binary(BinaryOp::And, inside, within);
         }
         let (run, exit) = (self.at.function.add_block(), self.at.function.add_block());
@@ -409,7 +368,7 @@ impl<'a> Prologue<'a> {
                 data.terminator = Terminator::Jump(Edge::to(latch));
             }
         }
-        let index = self.at.function.add_parameter(header, self.id_type);
+        let index = self.at.function.add_parameter(header, Type::I32);
         let run = |index| Edge {
             to: header,
             args: vec![index],
@@ -420,26 +379,37 @@ impl<'a> Prologue<'a> {
 
         self.at.block = latch;
         let next = self.exact(BinaryOp::Add, index, threads);
-        let more = self.at.compare(IntPredicate::Ult, next, x.global_size);
+        let more = self.at.compare(IntPredicate::Ult, next, x.extent);
         self.at.branch(more, run(next), Edge::to(exit));
         self.at.block = header;
         index
     }
 
-    fn answer(&mut self, query: Query, axis: &Axis, grid: Value) -> Value {
+    fn answer(&mut self, query: Query, dimension: usize, axes: &[Axis; 3], grid: Value) -> Value {
+        let axis = &axes[dimension];
+        let assumes = self.assumes;
+        let id_type = if assumes.small { Type::I32 } else { Type::I64 };
+        // One grid is wide enough for any small range of equal groups.
+        let is_one_grid = assumes.small && dimension == 0 && !matches!(self.groups, Groups::Ragged);
+        let is_first = is_one_grid || self.is_unused(dimension);
+        let stated = |this: &mut Self, array| this.field(grid, array + 8 * dimension, id_type);
+        let after = |this: &mut Self, array, within| {
+            let first = stated(this, array);
+            let within = this.at.cast(CastOp::ExtendNonNegative, within, id_type);
+            this.exact(BinaryOp::Add, first, within)
+        };
         let id = match query {
-            Query::GlobalId => self.exact(BinaryOp::Add, axis.index, axis.global_offset),
+            Query::GlobalId if is_first && assumes.zero_offset => axis.index,
+            Query::GlobalId => after(self, offset_of!(Grid, first_id), axis.index),
+            Query::GroupId if is_first => axis.block,
+            Query::GroupId => after(self, offset_of!(Grid, first_group), axis.block),
             Query::LocalId => axis.local_id,
-            Query::GroupId => axis.group_id,
             Query::LocalSize => axis.local_size,
             Query::EnqueuedLocalSize => axis.enqueued_size,
-            Query::GlobalSize => axis.global_size,
-            Query::NumGroups => axis.num_groups,
-            Query::GlobalOffset => axis.global_offset,
-            Query::WorkDim => match self.assumes.work_dim {
-                Some(used) => self.at.constant(Type::I64, used.into()),
-                None => self.field(grid, offset_of!(Grid, work_dim), Type::I64),
-            },
+            Query::GlobalSize => stated(self, offset_of!(Grid, global_size)),
+            Query::NumGroups => stated(self, offset_of!(Grid, num_groups)),
+            Query::GlobalOffset => stated(self, offset_of!(Grid, global_offset)),
+            Query::WorkDim => stated(self, offset_of!(Grid, work_dim)),
             Query::PrintfBuffer => self.field(grid, offset_of!(Grid, printf_buffer), Type::I64),
         };
         self.at.cast(CastOp::ExtendNonNegative, id, Type::I64)

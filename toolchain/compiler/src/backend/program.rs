@@ -61,6 +61,18 @@ pub struct InlineAssembly {
     pub results: Vec<Type>,
 }
 
+impl InlineAssembly {
+    /// Whether the results depend on the operands alone, and nothing else happens.
+    pub fn is_pure(&self) -> bool {
+        // These read a special register, or talk to the rest of a warp.
+        const THREAD_WORDS: [&str; 5] = ["%", ".sync", "shfl", "vote", "activemask"];
+        let text = String::from_utf8_lossy(&self.text);
+        !self.has_side_effects
+            && !String::from_utf8_lossy(&self.constraints).contains("~{memory}")
+            && !THREAD_WORDS.iter().any(|word| text.contains(word))
+    }
+}
+
 /// A function that the machine code exports.
 pub struct Export {
     pub name: String,

@@ -216,7 +216,11 @@ impl FunctionWriter<'_, '_> {
                 (
                     format!("asm {effects} {text}, {constraints}"),
                     &assembly.results,
-                    " convergent",
+                    if assembly.is_pure() {
+                        " nounwind willreturn memory(none)"
+                    } else {
+                        " convergent"
+                    },
                 )
             }
             _ => return Err(unexpected(value, op)),
