@@ -9,6 +9,7 @@ tools=${CROSSCL_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/crosscl-tools}
 target_folder=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 ruff_version=0.17.8
 mypy_version=2.5.0
+ptxas_version=12.9.86
 python_checks=ruff-$ruff_version-mypy-$mypy_version
 
 say() { printf '==> %s\n' "$*" >&2; }

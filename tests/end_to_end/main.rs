@@ -1,8 +1,11 @@
 //! End-to-end tests, one module per topic. The `crosscl_tests` crate explains the harness.
 
 mod compiler_commands;
+mod gpu;
 mod harness;
+mod lowering;
 mod printf;
+mod ptx;
 
 #[test]
 #[ignore = "not a test: the harness starts its child processes here"]

@@ -39,3 +39,13 @@ pub fn has_x86_target(name: &str) -> bool {
     }
     runs
 }
+
+/// Whether this machine has an NVIDIA GPU. If it does not, this reports a skip.
+pub fn has_gpu() -> bool {
+    // Asking the runtime would turn a fault in its probing into a skip.
+    let found = std::path::Path::new("/dev/nvidiactl").exists();
+    if !found {
+        skip("there is no NVIDIA GPU");
+    }
+    found
+}

@@ -1,0 +1,53 @@
+//! The PTX of every kernel in the test folder must pass NVIDIA's assembler. This needs no GPU.
+
+use std::path::Path;
+use std::process::Command;
+
+use crosscl_tests::{Setup, has_program, product};
+use walkdir::WalkDir;
+
+/// Each target, and the GPU that `ptxas` assembles its code for.
+const TARGETS: [(&str, &str); 2] = [("nvptx64", "sm_50"), ("sm_90", "sm_90")];
+
+fn succeed(command: &mut Command) {
+    let output = command.output().expect("the program starts");
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{command:?}:\n{errors}");
+}
+
+fn assemble(setup: &Setup, source: &Path, options: &[&str]) {
+    for (target, gpu) in TARGETS {
+        let ptx = setup.folder().join("kernel.ptx");
+        let mut compile = setup.crosscl();
+        compile.args(["compile", "--target", target, "--emit", "asm"]);
+        succeed(compile.args(options).arg(source).arg("-o").arg(&ptx));
+        let mut assemble = Command::new("ptxas");
+        assemble.args(["-O0", "--gpu-name", gpu, "-o", "/dev/null"]);
+        succeed(assemble.arg(&ptx));
+    }
+}
+
+#[test]
+fn kernels_in_files_assemble() {
+    if !has_program("ptxas") {
+        return;
+    }
+    let setup = Setup::new();
+    let files = WalkDir::new(product::repository().join("tests")).into_iter();
+    let mut sources: Vec<_> = files.map(|entry| entry.unwrap().into_path()).collect();
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "cl"));
+    assert!(!sources.is_empty());
+    for source in sources {
+        assemble(&setup, &source, &["-cl-std=CL3.0", "-DWITH_INLINE_PTX"]);
+    }
+}
+
+#[test]
+fn code_for_debugging_assembles() {
+    if has_program("ptxas") {
+        let source = product::repository().join("tests/kernels/gpu.cl");
+        for option in ["-g", "-cl-opt-disable"] {
+            assemble(&Setup::new(), &source, &["-cl-std=CL3.0", option]);
+        }
+    }
+}
