@@ -20,8 +20,9 @@ DECLARE_QUERY(global_offset)
 PRIMITIVE size_t __crosscl_work_dim(void);
 PRIMITIVE size_t __crosscl_printf_buffer(void);
 
-// A work-group barrier that also orders local and global memory.
-__attribute__((convergent)) void __crosscl_barrier(void);
+// A work-group barrier that also orders local and global memory. Without a GPU as its target, LLVM
+// would copy a call that is only convergent into both sides of a branch.
+__attribute__((convergent, noduplicate)) void __crosscl_barrier(void);
 
 // The processor's estimates: 11 bits on x86, 14 with AVX-512, 8 on ARM and 22 on NVPTX.
 PRIMITIVE float __crosscl_reciprocal_estimate_f32(float x);

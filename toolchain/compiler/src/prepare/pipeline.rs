@@ -24,10 +24,11 @@ pub const LIBRARY: &str = "always-inline,globaldce,function(lower-expect,sroa,ea
     instcombine<no-verify-fixpoint>,simplifycfg)";
 
 pub fn inline(module: &Module, effort: Effort) -> Result<(), Error> {
-    // Tidying each function first means that its callers copy less.
+    // Tidying each function first means that its callers copy less. `simplifycfg` must wait, or it
+    // might copy a call that leads to a barrier.
     let tidy = match effort {
         Effort::Scalar => "function(lower-expect,sroa)",
-        _ => "function(lower-expect,sroa,early-cse,simplifycfg)",
+        _ => "function(lower-expect,sroa,early-cse)",
     };
     run(
         module,
