@@ -6,6 +6,7 @@
 //! stream, a device's session. The application's callbacks run under none but `retiring`.
 
 pub mod build;
+mod contents;
 mod context;
 mod device;
 pub mod driver;

@@ -6,9 +6,10 @@ mod choice;
 
 use std::sync::Arc;
 
+use crosscl_abi::target::{Architecture, Target};
 use crosscl_core::driver::{Device, DeviceError};
 use crosscl_core::settings::settings;
-use crosscl_cpu::CpuDevice;
+use crosscl_cpu::{CpuDevice, CpuOptions, Host};
 use crosscl_remote::RemoteDevice;
 
 use crate::choice::Choice;
@@ -42,7 +43,25 @@ pub fn survey() -> Vec<Finding> {
 
 /// The devices that one entry, such as `cpu:threads=1`, stands for.
 pub fn open(entry: &str) -> Result<Vec<Arc<dyn Device>>, DeviceError> {
-    match entry.parse().map_err(DeviceError::Unavailable)? {
+    open_choice(entry.parse().map_err(DeviceError::Unavailable)?)
+}
+
+/// The devices that run the code of `target`, which `name_or_path` loads: the GPUs, this CPU if it
+/// can, or else the target's emulator.
+pub fn open_for(name_or_path: &str, target: &Target) -> Result<Vec<Arc<dyn Device>>, DeviceError> {
+    let options = CpuOptions {
+        target: Some(name_or_path.to_owned()),
+        ..CpuOptions::default()
+    };
+    open_choice(match target.architecture {
+        Architecture::Nvptx64 => Choice::Cuda(options),
+        _ if Host::probe().machine.runs(target) => Choice::Cpu(options),
+        _ => Choice::Emulated(options),
+    })
+}
+
+fn open_choice(choice: Choice) -> Result<Vec<Arc<dyn Device>>, DeviceError> {
+    match choice {
         Choice::Cpu(options) => Ok(vec![Arc::new(CpuDevice::new(&options)?)]),
         Choice::Cuda(options) => {
             crosscl_cuda::discover(&|machine| options.choose_target(machine), options.variants)

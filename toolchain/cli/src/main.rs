@@ -5,6 +5,7 @@
 mod build_options;
 mod commands;
 mod environment;
+mod scalar;
 mod variant;
 
 use std::io;

@@ -5,6 +5,8 @@ use crosscl_abi::binary::Code;
 use crosscl_abi::kernel::{Argument, ArgumentKind, Kernel};
 use crosscl_abi::specialisation::Specialisation;
 
+use crate::scalar::Type;
+
 /// Reads `KERNEL[,FACT]...`, given the program's general code.
 pub fn parse(text: &str, code: &Code) -> Result<(String, Specialisation)> {
     let mut words = text.split(',').map(str::trim);
@@ -82,23 +84,8 @@ fn add_fact(assumes: &mut Specialisation, fact: &str, kernel: &Kernel) -> Result
 }
 
 fn scalar_bits(argument: &Argument, value: &str) -> Option<u64> {
-    // A typedef hides the type, and then the value's own form decides.
-    let is_float = matches!(argument.type_name.as_str(), "float" | "double") || value.contains('.');
-    match (argument.kind, is_float, argument.size) {
-        (ArgumentKind::Value, true, 4) if !argument.type_name.ends_with("int") => {
-            Some(value.parse::<f32>().ok()?.to_bits().into())
-        }
-        (ArgumentKind::Value, true, 8) if !argument.type_name.ends_with("long") => {
-            Some(value.parse::<f64>().ok()?.to_bits())
-        }
-        (ArgumentKind::Value, false, size @ 1..=8) => {
-            let limit = 1i128 << (8 * size);
-            let number = value
-                .parse()
-                .ok()
-                .filter(|number| (-limit / 2..limit).contains(number))?;
-            Some(i128::rem_euclid(number, limit) as u64)
-        }
-        _ => None,
-    }
+    let size = argument.size as usize;
+    let known = Type::named(&argument.type_name).or_else(|| Type::guess(size, value))?;
+    let is_scalar = argument.kind == ArgumentKind::Value && known.lanes == 1;
+    known.scalar.parse(value).filter(|_| is_scalar)
 }

@@ -49,15 +49,9 @@ pub enum CompilerSetting {
     Command(String),
 }
 
-static SETTINGS: OnceLock<Settings> = OnceLock::new();
-
 pub fn settings() -> &'static Settings {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
     SETTINGS.get_or_init(Settings::from_environment)
-}
-
-/// Lets a program that embeds the runtime choose the settings, before anything has used them.
-pub fn initialise(settings: Settings) -> Result<(), Box<Settings>> {
-    SETTINGS.set(settings).map_err(Box::new)
 }
 
 /// The `NAME=value` entries that helper processes start with.

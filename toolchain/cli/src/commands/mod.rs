@@ -2,7 +2,9 @@
 
 mod build;
 mod compile;
+mod devices;
 mod inspect;
+mod run;
 mod serve;
 mod targets;
 
@@ -20,6 +22,10 @@ pub enum Command {
     Compile(Box<compile::Arguments>),
     /// Show a program binary's targets, kernels, arguments and vector widths
     Inspect(inspect::Arguments),
+    /// Launch one kernel on values or .npy files, and show, save or time it
+    Run(Box<run::Arguments>),
+    /// List the devices that applications will find
+    Devices(devices::Arguments),
     /// Serve builds to a runtime, on standard input and output
     Serve(serve::Arguments),
 }
@@ -31,6 +37,8 @@ impl Command {
             Command::Build(arguments) => build::run(arguments, environment),
             Command::Compile(arguments) => compile::run(*arguments, environment),
             Command::Inspect(arguments) => inspect::run(arguments, environment),
+            Command::Run(arguments) => run::run(*arguments, environment),
+            Command::Devices(arguments) => devices::run(arguments),
             Command::Serve(arguments) => serve::run(arguments, environment),
         }
     }
