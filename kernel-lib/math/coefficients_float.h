@@ -139,8 +139,8 @@ HELPER real log_ratio_polynomial(real x) {
 // (sin(r) - r) / r^3, where x = r^2.
 // On [0, 2.624] it adds a relative error of 0.15 * 2^-24.
 HELPER real sin_polynomial(real x) {
-    real sum = 0x1.5ca83ep-19f;
-    sum = mul_add(sum, x, -0x1.9f5db2p-13f);
+    real sum = 0x1.5ca868p-19f;
+    sum = mul_add(sum, x, -0x1.9f5d06p-13f);
     sum = mul_add(sum, x, 0x1.110e7ap-7f);
     sum = mul_add(sum, x, -0x1.55554ap-3f);
     return sum;

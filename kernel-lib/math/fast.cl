@@ -137,10 +137,11 @@ DEFINE_UNARY(half_log2, rough_log2(x))
 DEFINE_UNARY(half_log10, rough_log2(x) * LOG10_2)
 DEFINE_UNARY(half_rsqrt, native_rsqrt(x))
 
-// half_sin and its kin must be right up to 2^16, which the short reduction is only with FMA.
+// half_sin and its kin must be right up to 2^16, which the short reduction is only with FMA. Beyond
+// that they need only stay in their range.
 #ifdef CROSSCL_HAS_FMA
-DEFINE_UNARY(half_sin, rough_sin(x))
-DEFINE_UNARY(half_cos, rough_cos(x))
+DEFINE_UNARY(half_sin, within(rough_sin(x), 1))
+DEFINE_UNARY(half_cos, within(rough_cos(x), 1))
 #else
 DEFINE_UNARY(half_sin, sin(x))
 DEFINE_UNARY(half_cos, cos(x))

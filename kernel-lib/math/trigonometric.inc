@@ -3,9 +3,10 @@
 #include "angle.h"
 #include "wide_multiply.h"
 
+// Rounding could carry the peak past 1, of which asin or sqrt(1 - s * s) would make NaN.
 HELPER real sin_of_rest(real rest) {
     real square = rest * rest;
-    return mul_add(rest * square, sin_polynomial(square), rest);
+    return within(mul_add(rest * square, sin_polynomial(square), rest), 1);
 }
 
 // tan(rest), or its reciprocal, for a rest of up to an eighth of a turn.

@@ -56,7 +56,7 @@ def power_tail(name: str, base: mpf, limit: float, terms: tuple[int, int | None]
     )
 
 
-def odd_tail(name: str, odd: Function, single: Shape, double: Shape | None) -> Approximation:
+def odd_tail(name: str, odd: Function, single: Shape | None, double: Shape | None) -> Approximation:
     """What follows the first term of an odd function's series."""
     return Approximation(
         name,
@@ -66,6 +66,11 @@ def odd_tail(name: str, odd: Function, single: Shape, double: Shape | None) -> A
         single,
         double,
     )
+
+
+def raised_sin(x: mpf) -> mpf:
+    """Half a float's unit too high at the peak, which then rounds to 1: cos(0) must be exact."""
+    return mp.sin(x) + mp.ldexp((2 * x / mp.pi) ** 7, -25)
 
 
 def log_ratio_tail(x: mpf) -> mpf:
@@ -136,7 +141,8 @@ APPROXIMATIONS = [
         (RATIO_SQUARED, 7, 1),
     ),
     # Floats overshoot a quarter turn, because their count of turns is itself inexact.
-    odd_tail("sin", mp.sin, ((0, 1.62**2), 4, 1), ((0, 1.571**2), 8, 1)),
+    odd_tail("sin", raised_sin, ((0, 1.62**2), 4, 1), None),
+    odd_tail("sin", mp.sin, None, ((0, 1.571**2), 8, 1)),
     odd_tail("rough_sin", mp.sin, ((0, 1.58**2), 3, 1), None),
     odd_tail("tan", mp.tan, ((0, 0.83**2), 3, 2), ((0, 0.786**2), 4, 4)),
     odd_tail("asin", mp.asin, ((0, 0.25), 5, 1), ((0, 0.25), 12, 1)),

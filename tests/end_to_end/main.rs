@@ -1,5 +1,6 @@
 //! End-to-end tests, one module per topic. The `crosscl_tests` crate explains the harness.
 
+mod builtins;
 mod compiler_commands;
 mod gpu;
 mod harness;

@@ -24,4 +24,4 @@ pub use child::{Failure, Finished};
 pub use device::{Argument, BuildError, Device, Range};
 pub use opencl3;
 pub use setup::{Setup, on_cpu};
-pub use skip::{has_gpu, has_program, has_x86_target, skip};
+pub use skip::{has_gpu, has_program, has_runtime, has_x86_target, skip};

@@ -3,6 +3,11 @@
 use std::io::{self, Write};
 use std::thread;
 
+use crosscl_abi::layout::{AGENT, Layout};
+use crosscl_abi::target;
+
+use crate::product;
+
 /// Reports that the calling test, or a part of it, did not run. The caller then returns.
 pub fn skip(reason: &str) {
     let thread = thread::current();
@@ -48,4 +53,17 @@ pub fn has_gpu() -> bool {
         skip("there is no NVIDIA GPU");
     }
     found
+}
+
+/// Whether the board runtime that `emulated:NAME` needs is built. If it is not, this reports a skip.
+pub fn has_runtime(name: &str) -> bool {
+    let target = target::built_in().iter().find(|target| target.name == name);
+    let folder = Layout::containing(&product::library())
+        .runtime_folder(target.expect("the target is built in"))
+        .expect("the target is a processor");
+    let built = folder.join(AGENT).exists();
+    if !built {
+        skip(&format!("{name} needs a runtime in {}", folder.display()));
+    }
+    built
 }
