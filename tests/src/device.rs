@@ -56,6 +56,10 @@ impl Range {
         self.offset = offset.to_vec();
         self
     }
+
+    pub fn has_uneven_groups(&self) -> bool {
+        (self.global.iter().zip(&self.local)).any(|(global, local)| global % local != 0)
+    }
 }
 
 /// What `clSetKernelArg` is given.
