@@ -49,6 +49,12 @@ impl Device {
         self.origin.as_ref()
     }
 
+    /// The devices that this one is a part of, nearest first.
+    pub(crate) fn ancestors(&self) -> impl Iterator<Item = &Arc<Device>> {
+        let origins = std::iter::successors(self.origin(), |(parent, _)| parent.origin());
+        origins.map(|(parent, _)| parent)
+    }
+
     pub fn max_sub_devices(&self) -> u32 {
         let info = self.info();
         let can_divide = info.divisible && info.compute_units > 1;
@@ -77,9 +83,9 @@ impl Device {
             &Partition::Equally(size) => {
                 ensure!(size > 0, InvalidValue, "parts of {size} compute units");
                 ensure!(
-                    size <= units,
+                    size < units,
                     PartitionFailed,
-                    "parts of {size} compute units, but the device has {units}"
+                    "parts of {size} compute units are no smaller than the device, which has {units}"
                 );
                 Ok(vec![size as u32; (units / size) as usize])
             }

@@ -1,5 +1,7 @@
 //! Why a call was refused or a command failed.
 
+use std::collections::TryReserveError;
+
 use crate::driver::DeviceError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -16,6 +18,7 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     AllocationFailure,
+    ArgumentInfoNotAvailable,
     BuildFailure,
     CompileFailure,
     CompilerNotAvailable,
@@ -85,6 +88,12 @@ impl From<DeviceError> for Error {
             | DeviceError::Lost(_) => ErrorKind::OutOfResources,
         };
         Self::new(kind, error)
+    }
+}
+
+impl From<TryReserveError> for Error {
+    fn from(error: TryReserveError) -> Self {
+        Self::new(ErrorKind::OutOfHostMemory, error)
     }
 }
 

@@ -100,6 +100,18 @@ impl Kernel {
         })
     }
 
+    /// An argument, for an application that asks about it. Binaries always describe arguments, but
+    /// the specification lets only a program that was built for it see that.
+    pub fn argument_info(&self, index: u32) -> Result<&Argument> {
+        let argument = self.argument(index)?;
+        ensure!(
+            self.sample.shows_arguments,
+            ArgumentInfoNotAvailable,
+            "the program was not compiled with -cl-kernel-arg-info"
+        );
+        Ok(argument)
+    }
+
     /// Sets a scalar, vector or struct.
     pub fn set_value(&self, index: u32, value: &[u8]) -> Result<()> {
         let size = value.len();

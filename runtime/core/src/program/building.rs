@@ -153,7 +153,7 @@ impl Program {
 
         let parsed = call.parse(options);
         let mut outcome = Ok(());
-        for index in indices {
+        for &index in &indices {
             let mut build = self.state.lock().builds[index].clone();
             let device = self.context.devices()[index].info();
             let result = parsed.clone().and_then(|_| {
@@ -168,8 +168,34 @@ impl Program {
             }
             self.state.lock().builds[index] = build;
         }
+        let inherited = self.pass_down(&indices);
         parsed?;
-        Ok(outcome)
+        Ok(outcome.and(inherited.map_err(|error| call.classify(error))))
+    }
+
+    /// A sub-device that has no build of its own uses that of the nearest device that it is a part
+    /// of. This brings those that follow one of the devices `built` up to date.
+    fn pass_down(&self, built: &[usize]) -> Result<()> {
+        let mut state = self.state.lock();
+        for (index, device) in self.context.devices().iter().enumerate() {
+            let builds = &state.builds;
+            let has_own =
+                |at: usize| builds[at].status != BuildStatus::None && !builds[at].is_inherited;
+            let source = (device.ancestors())
+                .filter_map(|ancestor| self.context.index_of(ancestor).ok())
+                .find(|&ancestor| has_own(ancestor));
+            let Some(source) = source.filter(|source| built.contains(source) && !has_own(index))
+            else {
+                continue;
+            };
+            let mut build = builds[source].clone();
+            build.is_inherited = true;
+            if let (Some(executable), Some(image)) = (&mut build.executable, &build.image) {
+                *executable = Arc::new(Executable::load(&self.context, index, image)?);
+            }
+            state.builds[index] = build;
+        }
+        Ok(())
     }
 
     fn begin(&self, indices: &[usize], options: &str) -> Result<()> {

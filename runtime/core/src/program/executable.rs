@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crosscl_abi::binary::Image;
+use crosscl_abi::options::{BuildOptions, Flags};
 use crosscl_abi::{kernel, printf};
 
 use crate::build::Variants;
@@ -17,6 +18,8 @@ pub(crate) struct Executable {
 pub struct LoadedKernel {
     pub limits: FunctionLimits,
     pub description: kernel::Kernel,
+    /// It was compiled with `-cl-kernel-arg-info`.
+    pub(crate) shows_arguments: bool,
     pub(crate) function: Arc<dyn Function>,
     pub(crate) variants: Variants,
     pub(crate) printf: Option<PrintfSink>,
@@ -30,6 +33,7 @@ impl Executable {
         let functions = session.load(code)?;
         let variants = Variants::for_program(session, context.devices()[device].info(), image);
 
+        let options = BuildOptions::parse(&image.header.options).unwrap_or_default();
         let strings = code.printf_strings.clone();
         let print: PrintfSink =
             Arc::new(move |buffer| os::print(&printf::format(buffer, &strings)));
@@ -38,6 +42,7 @@ impl Executable {
             Arc::new(LoadedKernel {
                 limits: function.limits(),
                 description: description.clone(),
+                shows_arguments: options.has(Flags::KERNEL_ARG_INFO),
                 function,
                 variants,
                 printf: description.uses_printf.then(|| print.clone()),

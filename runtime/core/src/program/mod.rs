@@ -42,6 +42,8 @@ pub struct Build {
     pub log: String,
     pub image: Option<Arc<Image>>,
     executable: Option<Arc<Executable>>,
+    /// It was made for a device that this one is a part of.
+    is_inherited: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

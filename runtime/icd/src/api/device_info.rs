@@ -111,7 +111,10 @@ fn arithmetic(info: &DeviceInfo, name: cl_device_info) -> Option<Answer> {
             (rounding | optional).into()
         }
         CL_DEVICE_DOUBLE_FP_CONFIG => {
-            bit_if(capabilities.fp64, rounding | CL_FP_DENORM | CL_FP_FMA).into()
+            // OpenCL 1.x asks for the directed roundings too, which only conversions can select.
+            let directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+            let all = rounding | directed | CL_FP_DENORM | CL_FP_FMA;
+            bit_if(capabilities.fp64, all).into()
         }
         // Kernels are vectorised across work-items, so scalar code loses nothing.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR

@@ -112,10 +112,9 @@ fn get_group_info(
     })
 }
 
-/// Binaries always hold this information, so it does not take `-cl-kernel-arg-info`.
 #[entry(clGetKernelArgInfo)]
 fn get_argument_info(kernel: Ref<Kernel>, index: u32, name: cl_kernel_arg_info) -> Result<Answer> {
-    let argument = kernel.argument(index)?;
+    let argument = kernel.argument_info(index)?;
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Answer::from(match argument.kind {
             ArgumentKind::Value => CL_KERNEL_ARG_ADDRESS_PRIVATE,

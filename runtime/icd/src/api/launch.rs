@@ -70,9 +70,11 @@ fn enqueue_native_kernel(
         offsets.push(offset);
     }
 
+    // Wide elements give the copy the alignment of any C struct.
+    let (mut copy, length) = (Vec::new(), block_size.div_ceil(size_of::<u128>()));
+    copy.try_reserve_exact(length)?;
+    copy.resize(length, 0u128);
     let bind = |addresses: &[u64]| {
-        // Wide elements give the copy the alignment of any C struct.
-        let mut copy = vec![0u128; block_size.div_ceil(size_of::<u128>())];
         let bytes = copy.as_mut_ptr().cast::<u8>();
         // SAFETY: the application vouches for its block, and the offsets were checked against it.
         unsafe {

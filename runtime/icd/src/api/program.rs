@@ -30,6 +30,7 @@ fn create_with_source(
             length => string.cast().slice(length),
         };
         let text = text.ok_or_else(|| error!(InvalidValue, "string {index} is null"))?;
+        source.try_reserve(text.len())?;
         // Lengths are often taken with `sizeof`, and so count the terminator.
         source.extend(text.iter().take_while(|&&byte| byte != 0));
     }

@@ -68,7 +68,7 @@ fn set_property(queue: Ref<Queue>, bits: u64, enable: bool, old: Out<u64>) -> Re
     old.write(queue.flags().bits());
     ensure!(
         wanted == queue.flags(),
-        InvalidQueueProperties,
+        InvalidOperation,
         "a queue's properties cannot be changed"
     );
     Ok(())

@@ -17,6 +17,7 @@ pub(super) fn code_and_name(kind: ErrorKind) -> (cl_int, &'static str) {
     }
     codes! {
         AllocationFailure => CL_MEM_OBJECT_ALLOCATION_FAILURE,
+        ArgumentInfoNotAvailable => CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
         BuildFailure => CL_BUILD_PROGRAM_FAILURE,
         CompileFailure => CL_COMPILE_PROGRAM_FAILURE,
         CompilerNotAvailable => CL_COMPILER_NOT_AVAILABLE,
