@@ -1,10 +1,12 @@
 //! End-to-end tests, one module per topic. The `crosscl_tests` crate explains the harness.
 
+mod api;
 mod builtins;
 mod compiler_commands;
 mod gpu;
 mod harness;
 mod lowering;
+mod piglit;
 mod printf;
 mod ptx;
 

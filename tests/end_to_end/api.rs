@@ -1,0 +1,170 @@
+//! The C API, called from the C programs in `tests/api`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use crosscl_tests::{Setup, has_program, product};
+
+/// A hung test is a failure too.
+const LIMIT: Duration = Duration::from_secs(120);
+
+fn folder() -> PathBuf {
+    product::repository().join("tests/api")
+}
+
+#[track_caller]
+fn succeed(command: &mut Command) -> String {
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command.output().expect("the program starts");
+    let [stdout, stderr] = [stdout, stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
+    assert!(status.success(), "{command:?}: {status}\n{stdout}{stderr}");
+    stdout
+}
+
+fn compile(name: &str, sources: &[&str], libraries: &[&str]) -> PathBuf {
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let mut cc = Command::new("cc");
+    cc.current_dir(folder()).args(["-Wall", "-Werror", "-o"]);
+    succeed(cc.arg(&program).args(sources).args(libraries));
+    program
+}
+
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let sources = [
+        "check.c",
+        "buffers.c",
+        "events.c",
+        "host.c",
+        "programs.c",
+        "resources.c",
+        "threads.c",
+    ];
+    compile("api", &sources, &["-lOpenCL", "-pthread"])
+});
+
+#[track_caller]
+fn run(setup: &Setup, limit: Duration, program: &Path, argument: impl AsRef<Path>) -> String {
+    let mut command = setup.command("timeout");
+    command.arg(limit.as_secs().to_string()).arg(program);
+    succeed(command.arg(argument.as_ref()))
+}
+
+fn tests_in(file: &str) -> Vec<String> {
+    let source = fs::read_to_string(folder().join(file)).unwrap();
+    let names = source.lines().filter_map(|line| line.strip_prefix("TEST("));
+    let names = Vec::from_iter(names.map(|name| name.trim_end_matches(") {").to_owned()));
+    assert!(!names.is_empty(), "{file} has no tests");
+    names
+}
+
+/// Runs every `TEST` of the files, in a context of all the devices.
+fn check(files: &[&str], devices: &str) {
+    let setup = Setup::new().devices(devices);
+    for name in files.iter().flat_map(|file| tests_in(file)) {
+        run(&setup, LIMIT, &PROGRAM, name);
+    }
+}
+
+const PORTABLE: &[&str] = &["buffers.c", "events.c", "programs.c", "threads.c"];
+
+#[test]
+fn on_the_cpu() {
+    check(PORTABLE, "cpu");
+}
+
+#[test]
+fn on_a_device_with_its_own_memory_beside_the_cpu() {
+    if has_program("qemu-arm-static") {
+        check(PORTABLE, "emulated:cortex-a9,cpu:threads=1");
+    }
+}
+
+#[test]
+fn between_two_devices_with_their_own_memory() {
+    if has_program("qemu-arm-static") {
+        check(&["buffers.c"], "emulated:cortex-a9,cpu,emulated:aarch64");
+    }
+}
+
+#[test]
+fn inside_the_applications_process() {
+    check(&["host.c"], "cpu:threads=4");
+}
+
+#[test]
+fn nothing_leaks_and_running_out_is_an_error() {
+    check(&["resources.c"], "cpu:threads=4");
+}
+
+#[test]
+fn a_refused_call_logs_its_reason() {
+    let setup = Setup::new().env("CROSSCL_LOG", "1");
+    let mut command = setup.command(&*PROGRAM);
+    let log = command
+        .arg("transfers_are_checked")
+        .output()
+        .unwrap()
+        .stderr;
+    let log = String::from_utf8_lossy(&log);
+    let line = "clEnqueueReadBuffer: CL_INVALID_VALUE: 256 bytes at offset 4 do not fit a buffer";
+    assert!(log.contains(line), "{log}");
+}
+
+fn leave_with_work_pending(runs: usize) {
+    let unloader = compile(&format!("unload-{runs}"), &["unload.c"], &["-ldl"]);
+    let setup = Setup::new();
+    for _ in 0..runs {
+        run(&setup, LIMIT, &PROGRAM, "exit_with_work_pending");
+        run(&setup, LIMIT, &unloader, product::library());
+    }
+}
+
+#[test]
+fn exit_and_dlclose_with_work_pending() {
+    leave_with_work_pending(10);
+}
+
+#[test]
+#[ignore = "takes minutes: make test-soak"]
+fn soak_exit_and_dlclose() {
+    leave_with_work_pending(1000);
+}
+
+#[test]
+#[ignore = "takes ten minutes: make test-soak"]
+fn soak_random_calls() {
+    let length = Duration::from_secs(600);
+    let setup = Setup::new().devices("cpu,cpu");
+    let setup = setup.env("CROSSCL_TEST_SECONDS", length.as_secs().to_string());
+    let name = "eight_threads_make_random_calls";
+    print!("{}", run(&setup, length + LIMIT, &PROGRAM, name));
+}
+
+#[test]
+#[ignore = "takes minutes: make test-soak"]
+fn soak_programs() {
+    let setup = Setup::new().env("CROSSCL_TEST_PROGRAMS", "10000");
+    let name = "released_programs_leave_nothing_behind";
+    print!("{}", run(&setup, 10 * LIMIT, &PROGRAM, name));
+}
+
+/// This looks for bad accesses. `resources.c` and `threads.c` look for leaks.
+#[test]
+#[ignore = "takes minutes: make test-soak"]
+fn soak_under_valgrind() {
+    if !has_program("valgrind") {
+        return;
+    }
+    let setup = Setup::new().devices("cpu,cpu");
+    for name in PORTABLE.iter().flat_map(|file| tests_in(file)) {
+        let mut valgrind = setup.command("valgrind");
+        valgrind.args(["-q", "--error-exitcode=1", "--fair-sched=yes"]);
+        succeed(valgrind.arg(&*PROGRAM).arg(name));
+    }
+}
