@@ -69,7 +69,10 @@ fn open(bytes: &[u8]) -> Result<Library, Box<dyn Error>> {
     }
     open_from_memory(bytes).or_else(|error| {
         // A bare chroot has no /proc, and a hardened kernel may refuse to run memory files.
-        tracing::debug!("loading from a temporary file, since from memory: {error}");
+        tracing::debug!(
+            "loading from a temporary file, since from memory: {}",
+            invalid(&*error)
+        );
         let folder = tempfile::tempdir()?;
         let path = never_used(folder.path(), "kernel.so");
         fs::write(&path, bytes)?;
@@ -94,10 +97,25 @@ fn never_used(folder: &Path, name: &str) -> PathBuf {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let digits = format!("{:b}", COUNT.fetch_add(1, Ordering::Relaxed));
     let detour = digits.replace('0', "/").replace('1', "./");
-    folder.join(detour + name)
+    folder.join(format!("./{detour}{name}"))
 }
 
 fn dlopen(path: &Path) -> Result<Library, Box<dyn Error>> {
     // SAFETY: Kernel code has no initialisers or finalisers, and the application chose to run it.
     Ok(unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_spelling_is_new_and_of_the_same_file() {
+        let spell = |_| never_used(Path::new("/folder"), "file");
+        let paths: Vec<PathBuf> = (0..100).map(spell).collect();
+        assert!(paths.iter().all(|path| path == Path::new("/folder/file")));
+        let spellings =
+            std::collections::HashSet::<_>::from_iter(paths.iter().map(|path| path.as_os_str()));
+        assert_eq!(spellings.len(), paths.len());
+    }
 }
