@@ -13,7 +13,10 @@ use crate::workspace::{Scratch, Workspace};
 const BLOCK_BYTES: u64 = 16 << 10;
 
 /// Less than this is done sooner than a worker can join in.
-const SHARED_BYTES: u64 = 256 << 10;
+const SHARED_BYTES: u64 = 512 << 10;
+
+/// A copy of this size would only push everything else out of the caches, so it bypasses them.
+const STREAMED_BYTES: u64 = 48 << 20;
 
 const BYTES_PER_NANOSECOND: u64 = 16;
 
@@ -73,12 +76,48 @@ impl Bytes for Transfer {
 
     unsafe fn write(&self, range: Range<u64>) {
         let sources = self.from.runs(self.extent, range.clone());
+        let is_streamed = self.bytes() >= STREAMED_BYTES && self.extent[0] >= BLOCK_BYTES;
+        let copy = if is_streamed { stream } else { ptr::copy };
         for ((from, bytes), (to, _)) in sources.zip(self.to.runs(self.extent, range)) {
             // SAFETY: The bytes are within one row of each box.
-            unsafe { ptr::copy(pointer(from), pointer(to), bytes as usize) };
+            unsafe { copy(pointer(from), pointer(to), bytes as usize) };
         }
     }
 }
+
+/// Copies with stores that bypass the caches. The C library does that too, but only for a large
+/// size in one call, which a thread's share is not.
+///
+/// # Safety
+///
+/// Both ranges must be valid, and must be the same or apart.
+#[cfg(target_arch = "x86_64")]
+unsafe fn stream(from: *const u8, to: *mut u8, bytes: usize) {
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+
+    const LINE_BYTES: usize = 64;
+    let head = to.align_offset(LINE_BYTES).min(bytes);
+    let tail = bytes - (bytes - head) % LINE_BYTES;
+    // SAFETY: All offsets are within `bytes`, the streaming stores are aligned, and the fence orders
+    // them before whatever follows.
+    unsafe {
+        ptr::copy(from, to, head);
+        for line in (head..tail).step_by(LINE_BYTES) {
+            for offset in [line, line + 16, line + 32, line + 48] {
+                _mm_stream_si128(
+                    to.add(offset).cast(),
+                    _mm_loadu_si128(from.add(offset).cast()),
+                );
+            }
+        }
+        _mm_sfence();
+        ptr::copy(from.add(tail), to.add(tail), bytes - tail);
+    }
+}
+
+/// ARM's processors notice a long run of stores by themselves.
+#[cfg(not(target_arch = "x86_64"))]
+use ptr::copy as stream;
 
 pub struct Fill<'a> {
     pub address: Address,
@@ -146,6 +185,20 @@ mod tests {
                 expected[(to - transfer.to.address) as usize..][..row.len()].copy_from_slice(row);
             }
             assert!(copy == expected, "{width} {rows} {slices}");
+        }
+    }
+
+    #[test]
+    fn streaming_copies_exactly_at_any_alignment() {
+        let source: Vec<u8> = (1..=255).collect();
+        for (start, bytes) in
+            (0..64).flat_map(|start| [0, 1, 63, 64, 200].map(|bytes| (start, bytes)))
+        {
+            let (mut copy, mut expected) = (vec![0; 300], vec![0; 300]);
+            expected[start..][..bytes].copy_from_slice(&source[..bytes]);
+            // SAFETY: Both vectors are long enough.
+            unsafe { stream(source.as_ptr(), copy[start..].as_mut_ptr(), bytes) };
+            assert_eq!(copy, expected);
         }
     }
 

@@ -13,8 +13,12 @@ use crate::driver::{Address, Allocation, DeviceError};
 const MAPPED_BYTES: usize = 256 << 10;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
-/// Kernels walk several buffers at the same index. If all started on a huge page they would compete
-/// for the same cache sets, so each starts a little over a page later than the one before.
+const PAGE_BYTES: usize = 4096;
+
+/// Kernels walk several buffers at the same index. If all started at the same place in a page they
+/// would compete for the same cache sets, and loads from one would wait for stores to another. So
+/// from this size on, each starts a little over a page later than the one before.
+const STAGGERED_BYTES: usize = 8 << 10;
 const STAGGER_BYTES: usize = 41 * MEMORY_ALIGNMENT;
 const STAGGER_STEPS: usize = 16;
 
@@ -25,7 +29,7 @@ pub struct HostMemory {
 }
 
 enum Source {
-    Heap(Layout),
+    Heap { base: *mut u8, layout: Layout },
     Mapping { base: *mut u8, bytes: usize },
 }
 
@@ -49,20 +53,27 @@ impl HostMemory {
     }
 
     fn from_heap(bytes: usize) -> Option<HostMemory> {
-        let layout = Layout::from_size_align(bytes.max(1), MEMORY_ALIGNMENT).ok()?;
-        let layout = layout.pad_to_align();
+        let is_staggered = bytes >= STAGGERED_BYTES;
+        let room = bytes.max(1) + if is_staggered { PAGE_BYTES } else { 0 };
+        let layout = Layout::from_size_align(room, MEMORY_ALIGNMENT)
+            .ok()?
+            .pad_to_align();
         // SAFETY: The size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        let source = Source::Heap(layout);
+        let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?.as_ptr();
+        let offset = is_staggered.then(|| next_stagger().wrapping_sub(base.addr()) % PAGE_BYTES);
+        let start = NonNull::new(base.wrapping_add(offset.unwrap_or(0)))?;
+        let source = Source::Heap { base, layout };
         Some(HostMemory { start, source })
     }
 
     fn from_mapping(wanted: usize) -> Option<HostMemory> {
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let stagger = COUNT.fetch_add(1, Ordering::Relaxed) % STAGGER_STEPS * STAGGER_BYTES;
-        let is_huge = wanted >= HUGE_PAGE_BYTES;
+        let stagger = next_stagger();
+        // A huge page is taken wherever at least half of it would be used.
+        let used = wanted.checked_add(stagger)?;
+        let huge_bytes = used.checked_add(HUGE_PAGE_BYTES / 2)? / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+        let is_huge = huge_bytes > 0;
         let alignment = if is_huge { HUGE_PAGE_BYTES } else { 1 };
-        let bytes = wanted.checked_add(stagger + alignment)?;
+        let bytes = used.max(huge_bytes).checked_add(alignment)?;
 
         let access = ProtFlags::READ | ProtFlags::WRITE;
         // SAFETY: The kernel chooses an address that is not in use.
@@ -70,16 +81,19 @@ impl HostMemory {
         let base = base.ok()?.cast::<u8>();
         let aligned = base.wrapping_add(base.align_offset(alignment));
         if is_huge {
-            // The tail keeps small pages, so that a few bytes do not cost a whole huge page.
-            let whole_pages = (wanted + stagger) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
             // SAFETY: The range is ours, and the advice changes no contents. A kernel without huge
             // pages refuses it, which costs only speed.
-            let _ = unsafe { mm::madvise(aligned.cast(), whole_pages, Advice::LinuxHugepage) };
+            let _ = unsafe { mm::madvise(aligned.cast(), huge_bytes, Advice::LinuxHugepage) };
         }
         let start = NonNull::new(aligned.wrapping_add(stagger))?;
         let source = Source::Mapping { base, bytes };
         Some(HostMemory { start, source })
     }
+}
+
+fn next_stagger() -> usize {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    COUNT.fetch_add(1, Ordering::Relaxed) % STAGGER_STEPS * STAGGER_BYTES
 }
 
 impl Allocation for HostMemory {
@@ -93,7 +107,7 @@ impl Drop for HostMemory {
         // SAFETY: The memory came from this source, and is freed once.
         unsafe {
             match self.source {
-                Source::Heap(layout) => alloc::dealloc(self.as_ptr(), layout),
+                Source::Heap { base, layout } => alloc::dealloc(base, layout),
                 Source::Mapping { base, bytes } => drop(mm::munmap(base.cast(), bytes)),
             }
         }
@@ -106,7 +120,16 @@ mod tests {
 
     #[test]
     fn memory_is_aligned_and_zeroed_to_its_end() {
-        for bytes in [0, 1, 129, MAPPED_BYTES, HUGE_PAGE_BYTES, 5 << 20 | 3] {
+        for bytes in [
+            0,
+            1,
+            129,
+            STAGGERED_BYTES,
+            MAPPED_BYTES,
+            1 << 20,
+            HUGE_PAGE_BYTES,
+            5 << 20 | 3,
+        ] {
             let memory = HostMemory::new(bytes as u64).unwrap();
             assert_eq!(memory.as_ptr().addr() % MEMORY_ALIGNMENT, 0);
             // SAFETY: The memory has this many bytes.

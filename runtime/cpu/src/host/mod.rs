@@ -151,7 +151,11 @@ impl Description {
         Some(Description {
             vendor: next("vendor_id")?,
             name: next("model name")?,
-            clock_mhz: next("cpu MHz")?.parse::<f32>().unwrap_or_default() as u32,
+            clock_mhz: next("cpu MHz")?
+                .split('.')
+                .next()?
+                .parse()
+                .unwrap_or_default(),
         })
     }
 }
