@@ -6,12 +6,20 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
+use std::time::Duration;
 
-use crosscl_abi::protocol::{self, ClientMessage, Hello, ProtocolError, ServerMessage};
+use crosscl_abi::binary::Stage;
+use crosscl_abi::protocol::{
+    self, ClientMessage, Goal, Hello, Input, ProtocolError, Request, ServerMessage,
+};
+use crosscl_abi::target::Target;
 use object::{Object, ReadCache};
 use sha2::{Digest, Sha256};
 
 use crate::{Compiler, Output, STACK_BYTES, llvm};
+
+/// A client that was waiting for the greeting sends its request within this time.
+const GRACE: Duration = Duration::from_millis(2);
 
 /// Answers requests until the client goes, and then ends the process, even in the middle of a build.
 pub fn serve(compiler: &Compiler) -> ! {
@@ -38,16 +46,47 @@ fn answer(compiler: &Compiler, messages: &Receiver<ClientMessage>) -> Result<(),
     let hello = hello()
         .map_err(|error| io::Error::other(format!("cannot read its own executable: {error}")))?;
     protocol::send_hello(&mut output, &hello)?;
-    for message in messages {
-        let ClientMessage::Request(request) = message else {
-            return Err(ProtocolError::OutOfTurn);
+    let mut expected = None;
+    loop {
+        let message = match expected.take() {
+            // A request that is on its way must not wait behind the warm-up.
+            Some(target) => messages.recv_timeout(GRACE).or_else(|_| {
+                warm_up(compiler, target);
+                messages.recv()
+            }),
+            None => messages.recv(),
+        };
+        let request = match message.map_err(|_| ProtocolError::Closed)? {
+            ClientMessage::Request(request) => request,
+            ClientMessage::File(_) => return Err(ProtocolError::OutOfTurn),
+            ClientMessage::Expect(target) => {
+                expected = Some(*target);
+                continue;
+            }
         };
         let mut read_file =
             |path: &str| ask(&mut output, messages, path).unwrap_or_else(|error| exit(Err(error)));
         let reply = compiler.build(&request, Output::QUICK, &mut read_file);
         protocol::send(&mut output, &ServerMessage::Reply(Box::new(reply)))?;
     }
-    Ok(())
+}
+
+/// A process's first build also reads the builtin library and pages LLVM in, so this makes one.
+fn warm_up(compiler: &Compiler, target: Target) {
+    let source = "kernel void k(global float *x, int n) {
+        for (int i = 0; i < n; i++) x[get_global_id(0)] += sqrt(x[i]);
+    }";
+    let request = Request {
+        target,
+        input: Input::Source {
+            name: "warm-up.cl".to_owned(),
+            text: source.into(),
+            headers: Vec::new(),
+        },
+        options: String::new(),
+        goal: Goal::Program(Stage::Executable),
+    };
+    compiler.build(&request, Output::QUICK, &mut |_| None);
 }
 
 fn ask(

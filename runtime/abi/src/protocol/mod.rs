@@ -72,6 +72,8 @@ pub enum ClientMessage {
     Request(Box<Request>),
     /// The contents of the file last asked for, or `None` if there is no such file.
     File(Option<Vec<u8>>),
+    /// Requests for this target are likely to follow. There is no reply.
+    Expect(Box<Target>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,11 +4,12 @@ use std::io::BufReader;
 use std::num::NonZero;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crosscl_abi::Digest;
 use crosscl_abi::protocol::{self, ClientMessage, ProtocolError, Reply, Request, ServerMessage};
+use crosscl_abi::target::Target;
+use parking_lot::{Condvar, Mutex};
 use sha2::{Digest as _, Sha256};
 
 use super::BuildError;
@@ -22,19 +23,28 @@ use crate::settings::{CompilerSetting, settings};
 const PATIENCE: Duration = Duration::from_secs(600);
 
 /// Compiler processes. Threads that build at the same time get one each, up to one for each core.
-#[derive(Default)]
 pub struct Compilers {
     state: Mutex<State>,
     returned: Condvar,
 }
 
-#[derive(Default)]
 struct State {
     idle: Vec<Server>,
     busy: usize,
 }
 
 impl Compilers {
+    pub const fn new() -> Compilers {
+        let state = State {
+            idle: Vec::new(),
+            busy: 0,
+        };
+        Compilers {
+            state: Mutex::new(state),
+            returned: Condvar::new(),
+        }
+    }
+
     /// What tells the configured compiler from any other, or `None` if there is no compiler.
     pub fn identity(&self) -> Result<Option<Digest>, BuildError> {
         match &settings().compiler {
@@ -44,12 +54,17 @@ impl Compilers {
         }
     }
 
-    /// Starts a compiler without waiting for it, unless there is one.
-    pub fn start_early(&self) {
-        let mut state = self.lock();
-        if state.idle.is_empty() && state.busy == 0 {
-            // A failure comes up again, and is reported, with the first build.
-            state.idle.extend(Server::start());
+    /// Has a compiler start and warm up without waiting for it, unless there is one.
+    pub fn start_early(&self, target: &Target) {
+        let mut state = self.state.lock();
+        // A failure comes up again, and is reported, with the first build.
+        if state.idle.is_empty()
+            && state.busy == 0
+            && let Ok(server) = Server::start()
+        {
+            let hint = ClientMessage::Expect(Box::new(target.clone()));
+            let _ = protocol::send(&mut server.helper.link(), &hint);
+            state.idle.push(server);
         }
     }
 
@@ -80,7 +95,7 @@ impl Compilers {
         let (_turn, idle) = self.wait_for_turn();
         let attempt = |mut server: Server| match talk(&mut server) {
             Ok(answer) => {
-                self.lock().idle.push(server);
+                self.state.lock().idle.push(server);
                 Ok(answer)
             }
             Err(error) => Err(server.helper.explain(error)),
@@ -95,14 +110,10 @@ impl Compilers {
     fn wait_for_turn(&self) -> (Turn<'_>, Option<Server>) {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let is_full = |state: &mut State| state.busy > 0 && state.busy >= cores();
-        let state = self.returned.wait_while(self.lock(), is_full);
-        let mut state = state.unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.lock();
+        self.returned.wait_while(&mut state, is_full);
         state.busy += 1;
         (Turn(self), state.idle.pop())
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -111,7 +122,7 @@ struct Turn<'a>(&'a Compilers);
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        self.0.lock().busy -= 1;
+        self.0.state.lock().busy -= 1;
         self.0.returned.notify_one();
     }
 }

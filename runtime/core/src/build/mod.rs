@@ -23,11 +23,11 @@ use self::cache::{Cache, Entry};
 use self::compiler::Compilers;
 use self::shipped::Wanted;
 use crate::driver::DeviceInfo;
-use crate::os::{HelperError, PerProcess};
+use crate::os::HelperError;
 use crate::settings::{CompilerSetting, settings};
 
 /// The compilers for the application's own builds. Variants have another.
-static COMPILERS: PerProcess<Compilers> = PerProcess::new();
+static COMPILERS: Compilers = Compilers::new();
 
 #[derive(Clone, Debug)]
 pub struct Built {
@@ -127,15 +127,20 @@ fn compile(
         options: options.to_owned(),
         goal: Goal::Program(stage),
     };
-    cached_or_compiled(request, COMPILERS.get())
+    cached_or_compiled(request, &COMPILERS)
 }
 
-/// Says that builds are likely to follow. If nothing has ever been cached they will need the
-/// compiler, which can then load while the application gets ready.
-pub fn expect_builds(_target: &Target) {
-    let is_installed = matches!(settings().compiler, CompilerSetting::Installed(_));
-    if is_installed && Cache::from_settings().is_some_and(|cache| cache.is_unused()) {
-        COMPILERS.get().start_early();
+/// Says that builds are likely to follow. If neither the cache nor a package can answer them, the
+/// compiler warms up while the application gets ready.
+pub fn expect_builds(target: &Target) {
+    // Another kind of compiler cannot be identified without being started.
+    if matches!(settings().compiler, CompilerSetting::Installed(_))
+        && let Ok(Some(compiler)) = COMPILERS.identity()
+        && !Cache::from_settings().is_some_and(|cache| cache.has_work_of(&compiler, &target.name))
+        && kernel_packages().is_empty()
+        && settings().keep_temps.is_none()
+    {
+        COMPILERS.start_early(target);
     }
 }
 

@@ -1,6 +1,7 @@
 //! A helper process, such as the compiler or an agent, and the link to it.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
@@ -8,7 +9,6 @@ use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, process};
 
 use crosscl_abi::protocol::ProtocolError;
 use rustix::fs::MemfdFlags;
@@ -76,7 +76,6 @@ pub struct Helper {
     errors: File,
     /// Holding the read end too keeps the lifeline alive when a program such as ssh closes its copy.
     lifeline: (PipeReader, PipeWriter),
-    owner: u32,
 }
 
 impl Helper {
@@ -110,7 +109,6 @@ impl Helper {
             patience,
             errors: errors.into(),
             lifeline,
-            owner: process::id(),
         })
     }
 
@@ -123,18 +121,11 @@ impl Helper {
         self.link.0.set_write_timeout(Some(self.patience))
     }
 
-    /// Whether this is a copy of the helper in the child of a `fork`, which must not use it.
-    pub fn is_inherited(&self) -> bool {
-        self.owner != process::id()
-    }
-
     /// Kills the process, and makes every read and write on the link fail.
     pub fn stop(&self) {
-        if !self.is_inherited() {
-            // Either step fails only if the process is already gone.
-            let _ = (&self.lifeline.1).write(&[0]);
-            let _ = self.link.0.shutdown(std::net::Shutdown::Both);
-        }
+        // Either step fails only if the process is already gone.
+        let _ = (&self.lifeline.1).write(&[0]);
+        let _ = self.link.0.shutdown(std::net::Shutdown::Both);
     }
 
     /// Explains a failure of the link.
@@ -211,7 +202,7 @@ mod tests {
         let text = output(&shell("ls /proc/$$/fd; echo $PPID"));
         let (descriptors, parent) = text.trim().rsplit_once('\n').unwrap();
         assert_eq!(descriptors, "0\n1\n2\n3");
-        assert_ne!(parent, process::id().to_string());
+        assert_ne!(parent, std::process::id().to_string());
     }
 
     #[test]

@@ -10,4 +10,4 @@ pub use application::{has_forked, now};
 pub(crate) use application::{print, watch_for_fork};
 pub use helper::{Command, Helper, HelperError, Link};
 pub use memory::HostMemory;
-pub use process::{PerProcess, is_privileged, own_file, spawn_thread};
+pub use process::{is_privileged, own_file, spawn_thread};

@@ -1,13 +1,11 @@
-//! Living inside someone else's process: its threads, its forks and its privileges.
+//! Living inside someone else's process: its threads, its files and its privileges.
 
 use std::ffi::{CStr, OsStr};
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicPtr, Ordering};
 use std::thread::{self, JoinHandle};
-use std::{io, process, ptr};
+use std::{io, ptr};
 
 /// Signals that a thread raises by its own doing, and that crash reporters and profilers expect
 /// there.
@@ -52,44 +50,6 @@ impl Drop for BlockedSignals {
     fn drop(&mut self) {
         // SAFETY: This is the mask that the thread had before.
         unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, ptr::null_mut()) };
-    }
-}
-
-/// A static that starts afresh in the child of a `fork`, where the parent's threads are gone and
-/// the locks that they held would stay held for ever.
-pub struct PerProcess<T> {
-    current: AtomicPtr<(u32, T)>,
-    shared: PhantomData<T>,
-}
-
-impl<T: Default + Send + Sync> PerProcess<T> {
-    #[expect(clippy::new_without_default, reason = "it is only for statics")]
-    pub const fn new() -> PerProcess<T> {
-        PerProcess {
-            current: AtomicPtr::new(ptr::null_mut()),
-            shared: PhantomData,
-        }
-    }
-
-    /// This process's value. It costs a system call.
-    pub fn get(&'static self) -> &'static T {
-        let process = process::id();
-        loop {
-            let seen = self.current.load(Ordering::Acquire);
-            // SAFETY: A value that has been published is never freed.
-            if let Some((owner, value)) = unsafe { seen.as_ref() }
-                && *owner == process
-            {
-                return value;
-            }
-            let fresh = Box::into_raw(Box::new((process, T::default())));
-            let swap =
-                (self.current).compare_exchange(seen, fresh, Ordering::Release, Ordering::Relaxed);
-            if swap.is_err() {
-                // SAFETY: Another thread was first, so nobody else has seen this box.
-                drop(unsafe { Box::from_raw(fresh) });
-            }
-        }
     }
 }
 

@@ -100,7 +100,6 @@ impl Drop for Connection {
     fn drop(&mut self) {
         self.shared.helper.stop();
         if let Some(reader) = self.reader.take()
-            && !self.shared.helper.is_inherited()
             && reader.thread().id() != thread::current().id()
         {
             let _ = reader.join();

@@ -88,8 +88,9 @@ impl Cache {
         })
     }
 
-    pub fn is_unused(&self) -> bool {
-        !self.folder.exists()
+    /// Whether this compiler has stored anything for the target.
+    pub fn has_work_of(&self, compiler: &Digest, target: &str) -> bool {
+        read_private(&self.mark(compiler, target)).is_ok()
     }
 
     pub fn find(&self, key: &Digest) -> Option<Entry> {
@@ -104,13 +105,27 @@ impl Cache {
         let bytes = [&checksum(key, &payload)[..], &payload].concat();
         let path = self.path(key);
         match self.create().and_then(|()| self.write(&path, key, &bytes)) {
-            Ok(()) => tracing::debug!("cached as {}", path.display()),
+            Ok(()) => {
+                tracing::debug!("cached as {}", path.display());
+                let mark = self.mark(&entry.compiler, &entry.image.header.target);
+                // This fails if the mark is there already.
+                let _ = File::options()
+                    .write(true)
+                    .create_new(true)
+                    .mode(0o600)
+                    .open(mark);
+            }
             Err(error) => tracing::warn!("not cached in {}: {error}", self.folder.display()),
         }
     }
 
     fn path(&self, key: &Digest) -> PathBuf {
         self.folder.join([PREFIX, &hex::encode(key)].concat())
+    }
+
+    /// The empty file behind [`Cache::has_work_of`].
+    fn mark(&self, compiler: &Digest, target: &str) -> PathBuf {
+        (self.path(&checksum(compiler, target.as_bytes()))).with_extension("mark")
     }
 
     fn create(&self) -> io::Result<()> {

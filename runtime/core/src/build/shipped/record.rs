@@ -1,6 +1,6 @@
 //! `CROSSCL_RECORD`: keeps each build in a form that `crosscl package` can repeat for any target.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -14,11 +14,10 @@ use sha2::{Digest as _, Sha256};
 
 use super::{Wanted, scan};
 use crate::build::files::read_file;
-use crate::os::PerProcess;
 
 /// The recording behind each module of bitcode. A link refers to that, since the bitcode itself is
 /// for this device alone.
-static ORIGINS: PerProcess<Mutex<HashMap<Digest, String>>> = PerProcess::new();
+static ORIGINS: Mutex<BTreeMap<Digest, String>> = Mutex::new(BTreeMap::new());
 
 /// Records a build that gave `image` after a compiler had read `used`. Without a compiler there are
 /// neither, and the headers are found from the text alone.
@@ -46,14 +45,14 @@ pub(in crate::build) fn record(
     }
     if let Some(image) = image {
         let digest = Sha256::digest(&image.bitcode).into();
-        ORIGINS.get().lock().insert(digest, name);
+        ORIGINS.lock().insert(digest, name);
     }
 }
 
 fn recorded_input(input: &Input) -> RecordedInput {
     let link_input = |bitcode: Vec<u8>| {
         let digest: Digest = Sha256::digest(&bitcode).into();
-        let origin = ORIGINS.get().lock().get(&digest).cloned();
+        let origin = ORIGINS.lock().get(&digest).cloned();
         origin.map_or(LinkInput::Bitcode(bitcode), LinkInput::Recorded)
     };
     match input.clone() {

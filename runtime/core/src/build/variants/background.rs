@@ -11,19 +11,14 @@ use crosscl_abi::specialisation::Specialisation;
 use super::Shared;
 use crate::build::cached_or_compiled;
 use crate::build::compiler::Compilers;
-use crate::os::{self, PerProcess};
+use crate::os;
 
 /// The time that variants may still take to build, in nanoseconds. It starts at a few seconds, and
 /// grows with the time that kernels take.
 static CREDIT: AtomicI64 = AtomicI64::new(3_000_000_000);
 
-static BUILDER: PerProcess<Builder> = PerProcess::new();
-
-#[derive(Default)]
-struct Builder {
-    compilers: Compilers,
-    queue: OnceLock<Option<Sender<Order>>>,
-}
+static COMPILERS: Compilers = Compilers::new();
+static QUEUE: OnceLock<Option<Sender<Order>>> = OnceLock::new();
 
 pub struct Order {
     /// An order for a kernel that has been released is dropped.
@@ -47,7 +42,7 @@ pub fn submit(order: Order) {
         os::spawn_thread("crosscl-variant", serve).ok()?;
         Some(sender)
     };
-    if let Some(queue) = BUILDER.get().queue.get_or_init(start_thread) {
+    if let Some(queue) = QUEUE.get_or_init(start_thread) {
         let _ = queue.send(order);
     }
 }
@@ -59,7 +54,7 @@ pub fn carry_out(Order { kernel, assumes }: Order) {
         return;
     };
     let start = Instant::now();
-    let outcome = cached_or_compiled(request, &BUILDER.get().compilers);
+    let outcome = cached_or_compiled(request, &COMPILERS);
     let spent = start.elapsed();
     CREDIT.fetch_sub(spent.as_nanos() as i64, Ordering::Relaxed);
     if let Some(kernel) = kernel.upgrade() {
