@@ -3,6 +3,7 @@
 mod api;
 mod builtins;
 mod compiler_commands;
+mod drivers;
 mod gpu;
 mod harness;
 mod lowering;

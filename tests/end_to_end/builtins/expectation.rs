@@ -34,7 +34,8 @@ impl Expected {
         if wanted.is_nan() || got.is_nan() {
             return verdict(wanted.is_nan() && got.is_nan());
         }
-        if may_flush && ty != DOUBLE && got == 0.0 && nearest.abs() <= f64::from(f32::MIN_POSITIVE) {
+        if may_flush && ty != DOUBLE && got == 0.0 && nearest.abs() <= f64::from(f32::MIN_POSITIVE)
+        {
             return 0.0;
         }
         // MPFR calls every finite number but zero normal.

@@ -1,0 +1,140 @@
+//! The drivers, and the runtime's dealings with the system: its cache, its helper processes and the
+//! application's process.
+
+mod cache;
+mod commands;
+mod compiler_process;
+mod contexts;
+mod limits;
+mod process;
+mod remote;
+mod ssh;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::{Duration, Instant};
+
+use crosscl_tests::{Argument, Device, Range, Setup, product, skip};
+use rustix::process::Pid;
+
+const ADD: &str = "kernel void add(global int *d) { d[get_global_id(0)] += AMOUNT; }";
+
+/// Builds a program that differs with `amount`, and checks that it adds that.
+#[track_caller]
+fn check_adding(device: &Device, amount: i32) {
+    let program = device.build(ADD, &format!("-DAMOUNT={amount}"));
+    let data = device.buffer(&[0, 1, 2]);
+    device.launch(
+        &program,
+        "add",
+        &Range::new(&[3]),
+        &[Argument::buffer(&data)],
+    );
+    assert_eq!(device.read(&data), [amount, amount + 1, amount + 2]);
+}
+
+/// Runs a command that must succeed, and gives its standard output.
+#[track_caller]
+fn succeeds(command: &mut Command) -> String {
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command.output().unwrap();
+    let stderr = String::from_utf8_lossy(&stderr);
+    assert!(
+        status.success(),
+        "{command:?} ended with {status}: {stderr}"
+    );
+    String::from_utf8(stdout).unwrap()
+}
+
+fn quoted(path: &Path) -> String {
+    shlex::try_quote(path.to_str().unwrap())
+        .unwrap()
+        .into_owned()
+}
+
+/// The agent for this machine.
+fn agent() -> PathBuf {
+    product::cli().with_file_name("crosscl-agent")
+}
+
+/// A command that adds its process id to the file `pids` and then becomes `command`.
+fn noting_its_pid(command: &str) -> String {
+    format!("sh -c 'echo $$ >> pids; exec \"$0\" \"$@\"' {command}")
+}
+
+/// The processes that have noted themselves in a folder, oldest first.
+fn noted_pids(folder: impl AsRef<Path>) -> Vec<Pid> {
+    let text = fs::read_to_string(folder.as_ref().join("pids")).unwrap_or_default();
+    let pid = |line: &str| Pid::from_raw(line.parse().unwrap()).unwrap();
+    text.lines().map(pid).collect()
+}
+
+#[track_caller]
+fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(
+            start.elapsed().as_secs() < 60,
+            "waited in vain until {what}"
+        );
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Whether anyone reaps the process is up to init.
+#[track_caller]
+fn wait_for_end_of(pid: Pid) {
+    let status = || fs::read_to_string(format!("/proc/{}/status", pid.as_raw_nonzero()));
+    wait_until("a process ends", || {
+        !status().is_ok_and(|text| !text.contains("zombie"))
+    });
+}
+
+/// Whether a device entry gives a device here. If it does not, this reports a skip.
+fn has_device(entry: &str) -> bool {
+    let output = Setup::new()
+        .devices(entry)
+        .crosscl()
+        .arg("devices")
+        .output()
+        .unwrap();
+    let reason = String::from_utf8_lossy(&output.stderr);
+    let is_missing = ["is not installed", "No such file"]
+        .iter()
+        .any(|text| reason.contains(text));
+    assert!(
+        output.status.success() || is_missing || entry == "cuda",
+        "{reason}"
+    );
+    if !output.status.success() {
+        skip(&format!(
+            "there is no {entry}: {}",
+            reason.lines().next().unwrap_or_default()
+        ));
+    }
+    output.status.success()
+}
+
+/// A command that runs `script` and then its own arguments, with mounts that only they see.
+fn with_own_mounts(setup: &Setup, script: &str) -> Option<Command> {
+    let unshare = || {
+        let mut command = setup.command("unshare");
+        command.args(["--map-root-user", "--mount", "--cgroup"]);
+        command
+    };
+    if !unshare()
+        .arg("true")
+        .output()
+        .is_ok_and(|output| output.status.success())
+    {
+        skip("this user cannot make namespaces");
+        return None;
+    }
+    let mut command = unshare();
+    command.args(["sh", "-ec", &format!("{script}\nexec \"$@\""), "sh"]);
+    Some(command)
+}

@@ -1,0 +1,193 @@
+//! Life inside the application's process. The scenarios are in `application.c`.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use crosscl_tests::{Argument, Device, Range, Setup, product, skip};
+
+use super::{ADD, check_adding, succeeds};
+
+pub const NOBODY: u32 = 65534;
+
+pub static APPLICATION: LazyLock<PathBuf> = LazyLock::new(|| {
+    let source = product::repository().join("tests/end_to_end/drivers/application.c");
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("application");
+    let mut compiler = Command::new("cc");
+    compiler.args(["-Wall", "-Werror", "-pthread"]).arg(source);
+    succeeds(compiler.args(["-lm", "-ldl", "-o"]).arg(&program));
+    program
+});
+
+pub fn scenario(setup: &Setup, name: &str) -> Command {
+    let mut command = setup.command(&*APPLICATION);
+    command.arg(product::library()).arg(name);
+    command
+}
+
+fn with_workers() -> Setup {
+    Setup::new().devices("cpu:threads=3")
+}
+
+#[test]
+fn a_forked_child_works_or_is_refused_and_its_parent_goes_on() {
+    succeeds(&mut scenario(&with_workers(), "fork"));
+}
+
+#[test]
+fn signals_and_children_stay_the_applications() {
+    succeeds(&mut scenario(&with_workers(), "signals"));
+}
+
+#[test]
+fn the_floating_point_mode_neither_changes_nor_counts() {
+    succeeds(&mut scenario(&with_workers(), "floating-point"));
+}
+
+#[test]
+fn a_small_stack_is_enough_for_a_large_private_array() {
+    succeeds(&mut scenario(&with_workers(), "small-stack"));
+}
+
+fn leave_with_work_pending(runs: usize) {
+    let setup = with_workers();
+    for name in ["exit", "dlclose"].repeat(runs) {
+        let output = scenario(&setup, name).output().unwrap();
+        assert!(
+            output.status.success() && output.stderr.is_empty(),
+            "{name}: {output:?}"
+        );
+    }
+}
+
+#[test]
+fn exit_and_dlclose_with_work_pending() {
+    leave_with_work_pending(15);
+}
+
+#[test]
+#[ignore = "long"]
+fn exit_and_dlclose_a_thousand_times_each() {
+    leave_with_work_pending(1000);
+}
+
+#[test]
+fn a_setuid_process_ignores_commands_and_folders() {
+    if !rustix::process::geteuid().is_root() {
+        return skip("only root can make a program that runs as another user");
+    }
+    let setup = Setup::new()
+        .devices("remote:touch agent-ran,cpu")
+        .env("CROSSCL_COMPILER", "touch compiler-ran")
+        .env("CROSSCL_RECORD", "recorded");
+    let file = |name| setup.folder().join(name);
+    fs::copy(&*APPLICATION, file("application")).unwrap();
+    fs::copy(product::library(), file("libcrosscl.so")).unwrap();
+    for name in [".", "application"] {
+        chown(file(name), Some(NOBODY), None).unwrap();
+    }
+    let traces_with = |mode| {
+        fs::set_permissions(file("application"), Permissions::from_mode(mode)).unwrap();
+        let mut command = setup.command(file("application"));
+        succeeds(command.arg(file("libcrosscl.so")).arg("try-building"));
+        ["agent-ran", "compiler-ran"].map(|name| file(name).exists())
+    };
+    assert_eq!(traces_with(0o4700), [false; 2]);
+    assert!(!file("recorded").exists() && !setup.cache().exists());
+    assert_eq!(traces_with(0o700), [true; 2]);
+}
+
+#[test]
+fn the_library_shows_only_its_entry_points_and_needs_no_llvm() {
+    let listing = |program: &str, options: &[&str]| {
+        succeeds(Command::new(program).args(options).arg(product::library()))
+    };
+    let symbols = listing("nm", &["--dynamic", "--defined-only", "--just-symbols"]);
+    assert!(
+        symbols.lines().all(|name| name.starts_with("cl")),
+        "{symbols}"
+    );
+    assert!(symbols.contains("clIcdGetPlatformIDsKHR"));
+    assert!(!listing("readelf", &["--dynamic"]).contains("LLVM"));
+}
+
+fn threads_named(name: &str) -> Vec<PathBuf> {
+    let threads = fs::read_dir("/proc/self/task")
+        .unwrap()
+        .map(|task| task.unwrap().path());
+    let is_named = |task: &PathBuf| {
+        fs::read_to_string(task.join("comm")).is_ok_and(|text| text.starts_with(name))
+    };
+    threads.filter(is_named).collect()
+}
+
+#[test]
+fn workers_start_on_use_sleep_when_idle_and_end_with_their_context() {
+    Setup::new().devices("cpu:threads=64:variants=off").run(|| {
+        for _ in 0..2 {
+            let device = Device::first();
+            assert!(threads_named("crosscl-worker").is_empty());
+            let start: Vec<i32> = (0..1_000_003).collect();
+            let (program, data) = (device.build(ADD, "-DAMOUNT=1"), device.buffer(&start));
+            device.launch(
+                &program,
+                "add",
+                &Range::new(&[start.len()]),
+                &[Argument::buffer(&data)],
+            );
+            assert!(device.read(&data).into_iter().eq(1..1_000_004));
+            assert_eq!(threads_named("crosscl-worker").len(), 63);
+
+            // A thread's status counts each time that it has been switched out.
+            let statuses = || {
+                let status = |task: &PathBuf| fs::read_to_string(task.join("status")).unwrap();
+                let all: String = threads_named("crosscl").iter().map(status).collect();
+                let is_wanted = |line: &&str| line.starts_with("State") || line.contains("ctxt");
+                all.lines().filter(is_wanted).collect::<String>()
+            };
+            super::wait_until("no thread of the runtime's runs", || {
+                let before = statuses();
+                std::thread::sleep(Duration::from_millis(200));
+                !before.contains("running") && before == statuses()
+            });
+            drop((program, data, device));
+            super::wait_until("the threads end", || threads_named("crosscl").is_empty());
+        }
+    });
+}
+
+fn build_and_release(programs: i32) {
+    Setup::new()
+        .devices("cpu:threads=1:variants=off")
+        .call(&programs, |programs| {
+            let device = Device::first();
+            let usage = || {
+                let mappings = fs::read_to_string("/proc/self/maps").unwrap();
+                let descriptors = fs::read_dir("/proc/self/fd").unwrap().count();
+                (descriptors, mappings.lines().count())
+            };
+            (0..2).for_each(|amount| check_adding(&device, amount));
+            let before = usage();
+            (0..programs).for_each(|amount| check_adding(&device, amount % 2));
+            let after = usage();
+            // The C heap may add an arena or two.
+            assert!(
+                after.0 == before.0 && after.1 <= before.1 + 8,
+                "{before:?} became {after:?}"
+            );
+        });
+}
+
+#[test]
+fn released_programs_leave_no_descriptors_or_mappings() {
+    build_and_release(100);
+}
+
+#[test]
+#[ignore = "long"]
+fn ten_thousand_released_programs_leave_nothing() {
+    build_and_release(10_000);
+}
