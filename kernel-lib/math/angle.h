@@ -36,3 +36,16 @@ HELPER real angle_whose_sine_is_cosine(real x) {
     real count = mul_add(x, INVERSE_PI, R(0.5)) + ROUNDER;
     return flip_sign(minus_half_turns(x, (count - ROUNDER) - R(0.5)), top_bit_if_odd(count));
 }
+
+// An angle within an eighth of a turn of zero, and in the top bit whether an odd number of quarter
+// turns was taken off.
+typedef struct {
+    real rest;
+    word odd;
+} quadrant;
+
+HELPER quadrant in_quadrants(real x) {
+    real count = mul_add(x, 2 * INVERSE_PI, ROUNDER);
+    real half_turns = mul_add(count, R(0.5), -ROUNDER / 2);
+    return (quadrant){minus_half_turns(x, half_turns), top_bit_if_odd(count)};
+}

@@ -19,6 +19,8 @@
 #define LN_2_PIECE_2 (0x1.ef35793c7673p-45)
 #define LN_2_FULL_PIECE_1 (0x1.62e42fefa39efp-1)
 #define LN_2_FULL_PIECE_2 (0x1.abc9e3b39803fp-56)
+#define LOG2_E_PIECE_1 (0x1.71547652b82fep+0)
+#define LOG2_E_PIECE_2 (0x1.777d0ffda0d24p-56)
 #define LOG10_2_PIECE_1 (0x1.34413509f78p-2)
 #define LOG10_2_PIECE_2 (0x1.fef311f12b358p-46)
 #define TWO_THIRDS_PIECE_1 (0x1.5555555555555p-1)

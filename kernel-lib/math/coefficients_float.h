@@ -19,6 +19,8 @@
 #define LN_2_PIECE_2 (0x1.7f7d1cp-20f)
 #define LN_2_FULL_PIECE_1 (0x1.62e43p-1f)
 #define LN_2_FULL_PIECE_2 (-0x1.05c61p-29f)
+#define LOG2_E_PIECE_1 (0x1.715476p+0f)
+#define LOG2_E_PIECE_2 (0x1.4ae0cp-26f)
 #define LOG10_2_PIECE_1 (0x1.3442p-2f)
 #define LOG10_2_PIECE_2 (-0x1.95ec1p-19f)
 #define TWO_THIRDS_PIECE_1 (0x1.555556p-1f)
@@ -166,6 +168,19 @@ HELPER real tan_numerator(real x) {
 
 HELPER real tan_denominator(real x) {
     real sum = -0x1.9efbaep-2f;
+    sum = mul_add(sum, x, 0x1p+0f);
+    return sum;
+}
+
+// (tan(r) - r) / r^3, where x = r^2.
+// On [0, 0.6241] it adds a relative error of 1.3e+02 * 2^-24.
+HELPER real rough_tan_numerator(real x) {
+    real sum = 0x1.55362p-2f;
+    return sum;
+}
+
+HELPER real rough_tan_denominator(real x) {
+    real sum = -0x1.9b3fccp-2f;
     sum = mul_add(sum, x, 0x1p+0f);
     return sum;
 }

@@ -1,10 +1,6 @@
 // Exponentials. Each writes its result as 2^whole times a polynomial of a small rest.
 
-// whole * log(2) + rest.
-typedef struct {
-    real whole, rest;
-} octaves;
-
+// x = whole * log(2) + rest.
 HELPER octaves in_octaves(real x) {
     real whole = nearest_to_product(x, LOG2_E);
     return (octaves){whole, mul_add(whole, -LN_2_PIECE_2, mul_add(whole, -LN_2_PIECE_1, x))};
@@ -18,12 +14,8 @@ HELPER real expm1_of_rest(real rest) {
     return mul_add(expm1_polynomial(rest), rest * rest, rest);
 }
 
-HELPER real exp_of_extended(extended x) {
-    real high = within(x.high, EXP_LIMIT);
-    // Beside a huge high part, the low one may be huge too, or NaN.
-    real low = high == x.high ? x.low : 0;
-    octaves parts = in_octaves(high);
-    return scale(exp_of_rest(parts.rest + low), parts.whole);
+HELPER real exp2_of_rest(real rest) {
+    return mul_add(exp2_polynomial(rest), rest, 1);
 }
 
 // For x whose exponential is a normal number.
@@ -50,10 +42,8 @@ BUILTIN real exp2(real x) {
 #ifdef HAS_GPU_APPROXIMATIONS
     return APPROXIMATE("ex2.approx", x);
 #else
-    x = within(x, EXP2_LIMIT);
-    real whole = (x + ROUNDER) - ROUNDER;
-    real rest = x - whole;
-    return scale(mul_add(exp2_polynomial(rest), rest, 1), whole);
+    octaves parts = split_power_of_two(x);
+    return scale(exp2_of_rest(parts.rest), parts.whole);
 #endif
 }
 

@@ -24,9 +24,13 @@ BUILTIN float native_divide(float x, float y) {
     return x * native_recip(y);
 }
 
+BUILTIN float native_tan(float x) {
+    return native_divide(native_sin(x), native_cos(x));
+}
+
 #endif
 
-// The rough functions have relative errors near 10^-6 over the whole domain of their half_ forms,
+// The rough functions have relative errors below 10^-4 over the whole domain of their half_ forms,
 // which a GPU's instructions have not.
 
 HELPER float rough_log2(float x) {
@@ -46,6 +50,14 @@ HELPER float rough_sin(float x) {
 
 HELPER float rough_cos(float x) {
     return rough_sin_of_rest(angle_whose_sine_is_cosine(x));
+}
+
+HELPER float rough_tan_of(quadrant angle) {
+    float square = angle.rest * angle.rest;
+    float below = rough_tan_denominator(square);
+    float above = angle.rest * mul_add(square, rough_tan_numerator(square), below);
+    bool reciprocal = angle.odd != 0;
+    return flip_sign((reciprocal ? below : above) / (reciprocal ? above : below), angle.odd);
 }
 
 #ifndef HAS_GPU_APPROXIMATIONS
@@ -94,10 +106,8 @@ BUILTIN float native_sqrt(float x) {
 }
 
 BUILTIN float native_exp2(float x) {
-    x = within(x, EXP2_LIMIT);
-    float whole = (x + ROUNDER) - ROUNDER;
-    float rest = x - whole;
-    return scale(mul_add(rough_exp2_polynomial(rest), rest, 1), whole);
+    octaves parts = split_power_of_two(x);
+    return scale(mul_add(rough_exp2_polynomial(parts.rest), parts.rest, 1), parts.whole);
 }
 
 BUILTIN float native_log2(float x) {
@@ -112,6 +122,10 @@ BUILTIN float native_cos(float x) {
     return rough_cos(x);
 }
 
+BUILTIN float native_tan(float x) {
+    return rough_tan_of(in_quadrants(x));
+}
+
 #endif
 
 #define DEFINE_UNARY(name, result) \
@@ -123,7 +137,6 @@ DEFINE_UNARY(native_exp, native_exp2(x * LOG2_E))
 DEFINE_UNARY(native_exp10, native_exp2(x * LOG2_10))
 DEFINE_UNARY(native_log, native_log2(x) * LN_2)
 DEFINE_UNARY(native_log10, native_log2(x) * LOG10_2)
-DEFINE_UNARY(native_tan, native_divide(native_sin(x), native_cos(x)))
 
 BUILTIN float native_powr(float x, float y) {
     return native_exp2(y * native_log2(x));
@@ -142,11 +155,16 @@ DEFINE_UNARY(half_rsqrt, native_rsqrt(x))
 #ifdef CROSSCL_HAS_FMA
 DEFINE_UNARY(half_sin, within(rough_sin(x), 1))
 DEFINE_UNARY(half_cos, within(rough_cos(x), 1))
+
+BUILTIN float half_tan(float x) {
+    quadrant angle = in_quadrants(x);
+    return rough_tan_of((quadrant){within(angle.rest, 1), angle.odd});
+}
 #else
 DEFINE_UNARY(half_sin, sin(x))
 DEFINE_UNARY(half_cos, cos(x))
-#endif
 DEFINE_UNARY(half_tan, tan(x))
+#endif
 
 #ifdef HAS_AVX512
 DEFINE_UNARY(half_recip, __crosscl_reciprocal_estimate_f32(x))
@@ -173,11 +191,10 @@ BUILTIN float __relaxed_powr(float x, float y) {
 }
 
 BUILTIN float __relaxed_pow(float x, float y) {
-    if (RARELY(y == 2)) {
-        return x * x;
-    }
-    float result = y == 0 ? 1 : __relaxed_powr(magnitude(x), y);
-    return rint(y / 2) == y / 2 ? result : with_sign_of(result, x);
+    float result = __relaxed_powr(magnitude(x), y);
+    result = y == 0 ? 1 : result;
+    result = rint(y / 2) == y / 2 ? result : with_sign_of(result, x);
+    return y == 2 ? x * x : result;
 }
 
 #define DEFINE_FAST_GEOMETRY(type)                                   \

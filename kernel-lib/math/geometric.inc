@@ -39,14 +39,14 @@ HELPER real rescue_factor(real squares) {
 #define DIRECTION_OF_INFINITY(index, v) with_sign_of(isinf(v[index]) ? 1 : v[index] * 0, v[index])
 
 #define DEFINE_GEOMETRY(width)                                                            \
+    HELPER real rescued_length(real##width v) {                                           \
+        real factor = rescue_factor(dot(v, v));                                           \
+        return sqrt(dot(v * factor, v * factor)) / factor;                                \
+    }                                                                                     \
     BUILTIN real length(real##width v) {                                                  \
         real squares = dot(v, v);                                                         \
         real result = sqrt(squares);                                                      \
-        if (RARELY(!is_safe_sum(squares))) {                                              \
-            real factor = rescue_factor(squares);                                         \
-            result = sqrt(dot(v * factor, v * factor)) / factor;                          \
-        }                                                                                 \
-        return result;                                                                    \
+        return RARELY(!is_safe_sum(squares)) ? rescued_length(v) : result;                \
     }                                                                                     \
     BUILTIN real distance(real##width a, real##width b) {                                 \
         return length(a - b);                                                             \
@@ -81,6 +81,13 @@ BUILTIN real normalize(real x) {
 }
 
 BUILTIN real hypot(real x, real y) {
-    // An infinity wins even against a NaN.
-    return isinf(x) | isinf(y) ? REAL_INFINITY : length((real2)(x, y));
+    real2 v = {x, y};
+    real squares = dot(v, v);
+    real result = sqrt(squares);
+    if (RARELY(!is_safe_sum(squares))) {
+        result = rescued_length(v);
+        // An infinity wins even against a NaN.
+        result = isinf(x) | isinf(y) ? REAL_INFINITY : result;
+    }
+    return result;
 }

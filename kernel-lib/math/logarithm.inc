@@ -58,29 +58,34 @@ BUILTIN real log1p(real x) {
     return with_sign_of(log_of_one_plus(x), x);
 }
 
-// log(x) with as many extra bits as an exponent has, since exp will magnify its error that much.
-// It is NaN unless x is positive and finite.
-HELPER extended extended_log(real x) {
+// log(x) = exponent * log(2) + of_mantissa. The latter has as many extra bits as an exponent has,
+// since an exponential will magnify its error that much. Its low part is small, not negligible.
+typedef struct {
+    real exponent;
+    extended of_mantissa;
+} precise_logarithm;
+
+HELPER precise_logarithm precise_log(real x) {
     decomposed parts = decompose(x);
     real f = parts.mantissa - 1;
     real inverse = moderate_reciprocal(parts.mantissa + 1);
     // s + s_low = f / (2 + f), and the logarithm of the mantissa is 2s + 2s^3/3 + ...
     real s = f * inverse;
-    real s_low = residual(mul_add(s, -2, f), s, f) * inverse;
+    real twice_s = s + s;
+    real s_low = residual(f - twice_s, s, f) * inverse;
 #if REAL_BITS == 32
     real square = s * s;
     real low = mul_add(s * square, log_ratio_polynomial(square), s_low * mul_add(square, 2, 2));
-    extended series = {s + s, low};
+    return (precise_logarithm){parts.exponent, {twice_s, low}};
 #else
     extended square = exact_product(s, s);
     extended cube = extended_product(square, s);
-    extended term = extended_product(cube, TWO_THIRDS_PIECE_1);
     real z = square.high;
+    real high = mul_add(cube.high, TWO_THIRDS_PIECE_1, twice_s);
+    real low = residual(twice_s - high, cube.high, -TWO_THIRDS_PIECE_1);
+    low = mul_add(cube.low, TWO_THIRDS_PIECE_1, low);
+    low = mul_add(s_low, mul_add(mul_add(z, 2, 2), z, 2), low);
     real later_terms = mul_add(z, log_ratio_tail_polynomial(z), TWO_THIRDS_PIECE_2);
-    real slope = mul_add(mul_add(z, 2, 2), z, 2);
-    extended series = ordered_sum(s + s, term.high);
-    series.low = mul_add(cube.high, later_terms, mul_add(s_low, slope, series.low + term.low));
+    return (precise_logarithm){parts.exponent, {high, mul_add(cube.high, later_terms, low)}};
 #endif
-    extended sum = ordered_sum(parts.exponent * LN_2_PIECE_1, series.high);
-    return ordered_sum(sum.high, series.low + mul_add(parts.exponent, LN_2_PIECE_2, sum.low));
 }

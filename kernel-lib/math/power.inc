@@ -1,70 +1,67 @@
-// Powers, as exp(y * log(x)) in extended precision. The common path gives NaN for each special
-// case that it cannot handle, so one test finds them all.
+// Powers, as 2^(y * log2(x)) with the product in extended precision.
 
-// Mends x^y where x is zero or infinite. It stays NaN if y is zero or NaN.
-HELPER real mend_extreme_base(real result, real x, real y) {
-    real limit = (x == 0) == (y < 0) ? REAL_INFINITY : 0;
-    return ((x == 0) | isinf(x)) & islessgreater(y, R(0.0)) ? limit : result;
+HELPER real rounded_log2(precise_logarithm of_x) {
+    return mul_add(of_x.of_mantissa.high + of_x.of_mantissa.low, LOG2_E, of_x.exponent);
 }
 
-HELPER bool needs_mending(real result, real x) {
-    return !(x > 0) | isnan(result);
+// x^y * 2^nudge, for a tiny nudge. It is NaN where y * log2(x) is, and needs no other special cases.
+HELPER real raise(precise_logarithm of_x, real y, real nudge) {
+    real estimate = y * rounded_log2(of_x);
+    real whole = nearest_for_scale(estimate);
+
+    // The whole part cancels against the two large products, so neither may be rounded before.
+    extended of_exponent = exact_product(y, of_x.exponent);
+    extended factor = extended_product((extended){LOG2_E_PIECE_1, LOG2_E_PIECE_2}, y);
+    real large = residual(of_exponent.high - whole, -factor.high, of_x.of_mantissa.high);
+    real small = mul_add(factor.low, of_x.of_mantissa.high, of_exponent.low + nudge);
+    real rest = large + mul_add(factor.high, of_x.of_mantissa.low, small);
+
+    // The rest is wild only where the result is 0, 1 or infinity, which the whole part decides.
+    real result = scale(exp2_of_rest(magnitude(rest) < 1 ? rest : 0), whole);
+#ifdef HAS_AVX512
+    return result;
+#else
+    return isnan(estimate) ? estimate : result;
+#endif
+}
+
+// Adding this, unlike +0, folds away.
+#define NO_NUDGE R(-0.0)
+
+BUILTIN real powr(real x, real y) {
+    return raise(precise_log(x), y, NO_NUDGE);
 }
 
 BUILTIN real pow(real x, real y) {
-    // Programs often square this way, and with a constant y the rest then folds away.
-    if (RARELY(y == 2)) {
-        return x * x;
-    }
-    real result = exp_of_extended(extended_product(extended_log(magnitude(x)), y));
-    if (RARELY(needs_mending(result, x))) {
+    real result = powr(magnitude(x), y);
+    if (RARELY(signbit(x) | isnan(result))) {
         bool whole = rint(y) == y;
         bool odd = whole & (rint(y / 2) != y / 2);
-        result = mend_extreme_base(result, x, y);
-        result = y == 0 || magnitude(x) == 1 ? 1 : result;
+        result = (y == 0) | (magnitude(x) == 1) ? 1 : result;
         result = odd ? with_sign_of(result, x) : result;
-        result = x < 0 && isfinite(x) && !whole ? REAL_NAN : result;
+        result = (x < 0) & isfinite(x) & !whole ? REAL_NAN : result;
     }
-    return result;
-}
-
-BUILTIN real powr(real x, real y) {
-    real result = exp_of_extended(extended_product(extended_log(x), y));
-    if (RARELY(isnan(result))) {
-        result = x < 0 ? REAL_NAN : mend_extreme_base(result, x, y);
-        result = (x == 1) & isfinite(y) ? 1 : result;
-    }
-    return result;
+    // Programs often square this way, and with a constant y the rest then folds away.
+    return y == 2 ? x * x : result;
 }
 
 BUILTIN real pown(real x, int n) {
-    if (RARELY(n == 2)) {
-        return x * x;
-    }
+    precise_logarithm of_x = precise_log(magnitude(x));
     real y = n;
-    extended logarithm = extended_log(magnitude(x));
-    extended power = extended_product(logarithm, y);
-#if REAL_BITS == 32
     real lost_from_n = ((real)(n & ~0xff) - y) + (n & 0xff);
-    power.low = mul_add(logarithm.high, lost_from_n, power.low);
-#endif
-    real result = exp_of_extended(power);
-    if (RARELY(isnan(result))) {
-        result = n == 0 ? 1 : mend_extreme_base(result, x, y);
-    }
-    return n & 1 ? with_sign_of(result, x) : result;
+    real nudge = BY_PRECISION(lost_from_n * rounded_log2(of_x), NO_NUDGE);
+    real result = raise(of_x, y, nudge);
+    result = flip_sign(result, to_bits(x) & (word)n << (REAL_BITS - 1));
+    result = n == 0 ? 1 : result;
+    return n == 2 ? x * x : result;
 }
 
 BUILTIN real rootn(real x, int n) {
+    precise_logarithm of_x = precise_log(magnitude(x));
     real degree = n;
-    real inverse = moderate_reciprocal(degree);
-    extended logarithm = extended_log(magnitude(x));
-    real high = logarithm.high * inverse;
-    real low = (residual(logarithm.high, high, degree) + logarithm.low) * inverse;
-    real result = exp_of_extended((extended){high, low});
-    if (RARELY(isnan(result))) {
-        result = mend_extreme_base(result, x, degree);
-    }
-    real even_root = x < 0 || n == 0 ? REAL_NAN : result;
+    real y = moderate_reciprocal(degree);
+    real lost_from_y = residual(1, y, degree) * y;
+    real result = raise(of_x, y, lost_from_y * rounded_log2(of_x));
+    real even_root = (x < 0) | (n == 0) ? REAL_NAN : result;
     return n & 1 ? with_sign_of(result, x) : even_root;
 }

@@ -120,6 +120,31 @@ HELPER real scale(real x, real n) {
 #endif
 }
 
+// The nearest integer to x, or else one that `scale` takes and that has the same effect.
+HELPER real nearest_for_scale(real x) {
+#ifdef HAS_AVX512
+    return __builtin_elementwise_roundeven(x);
+#else
+    return (within(x, EXP2_LIMIT) + ROUNDER) - ROUNDER;
+#endif
+}
+
+// An exponential's argument, as the result's power of two and a small rest.
+typedef struct {
+    real whole, rest;
+} octaves;
+
+// x = whole + rest.
+HELPER octaves split_power_of_two(real x) {
+    real whole = nearest_for_scale(x);
+#ifdef HAS_AVX512
+    // An infinity leaves a rest of NaN, which the scaling instruction then ignores.
+    return (octaves){whole, x - whole};
+#else
+    return (octaves){whole, within(x, EXP2_LIMIT) - whole};
+#endif
+}
+
 // mantissa * 2^exponent, with the mantissa in [0.75, 1.5).
 typedef struct {
     real mantissa, exponent;

@@ -14,6 +14,13 @@ BUILTIN real erfc(real x) {
     return x < 0 ? 2 - tail : tail;
 }
 
+HELPER extended extended_log(real x) {
+    precise_logarithm parts = precise_log(x);
+    extended sum = ordered_sum(parts.exponent * LN_2_PIECE_1, parts.of_mantissa.high);
+    real low = parts.of_mantissa.low + mul_add(parts.exponent, LN_2_PIECE_2, sum.low);
+    return ordered_sum(sum.high, low);
+}
+
 BUILTIN real tgamma(real x) {
     // Stirling's formula with a correction gives gamma(y) = mantissa * 2^whole from 1 upward. Past
     // the limit, the result has overflowed, or underflowed if x is negative.

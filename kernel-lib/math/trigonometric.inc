@@ -101,10 +101,8 @@ BUILTIN real sincos(real x, private real *cosine) {
 EACH_SHARED_SPACE(DEFINE_SECOND_RESULT, sincos, real)
 
 BUILTIN real tan(real x) {
-    real quarters = mul_add(magnitude(x), 2 * INVERSE_PI, ROUNDER);
-    real rest = minus_half_turns(magnitude(x), (quarters - ROUNDER) / 2);
-    word odd = top_bit_if_odd(quarters);
-    real result = flip_sign(tan_of_rest(rest, odd != 0), odd);
+    quadrant angle = in_quadrants(magnitude(x));
+    real result = flip_sign(tan_of_rest(angle.rest, angle.odd != 0), angle.odd);
     if (RARELY(magnitude(x) > LARGE_ANGLE)) {
         result = tan_of_large(magnitude(x));
     }

@@ -145,6 +145,7 @@ APPROXIMATIONS = [
     odd_tail("sin", mp.sin, None, ((0, 1.571**2), 8, 1)),
     odd_tail("rough_sin", mp.sin, ((0, 1.58**2), 3, 1), None),
     odd_tail("tan", mp.tan, ((0, 0.83**2), 3, 2), ((0, 0.786**2), 4, 4)),
+    odd_tail("rough_tan", mp.tan, ((0, 0.79**2), 1, 2), None),
     odd_tail("asin", mp.asin, ((0, 0.25), 5, 1), ((0, 0.25), 12, 1)),
     odd_tail("atan", mp.atan, ((0, 1), 8, 1), ((0, 1), 19, 1)),
     odd_tail("sinh", mp.sinh, (EXP_REMAINDER_SQUARED, 2, 1), (EXP_REMAINDER_SQUARED, 5, 1)),
@@ -249,6 +250,7 @@ def constants(precision: Precision) -> list[str]:
     in_pieces = (
         split("LN_2_PIECE", mp.ln2, exact_products)
         | split("LN_2_FULL_PIECE", mp.ln2, [full, full])
+        | split("LOG2_E_PIECE", 1 / mp.ln2, [full, full])
         | split("LOG10_2_PIECE", mp.ln2 / mp.ln10, exact_products)
         | split("TWO_THIRDS_PIECE", mpf(2) / 3, [full, full])
     )

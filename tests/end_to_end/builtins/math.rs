@@ -101,7 +101,11 @@ fn binary(mut table: Table, types: [Scalar; 2], name: &str, bound: f64, function
 fn power_table(types @ [ty, exponent_type]: [Scalar; 2]) -> Table {
     let mut rng = Rng::with_seed(2);
     let demanding = |_| {
-        let base = samples::random(ty, &mut rng);
+        // Just below 0.75, the exponent and the mantissa's logarithm cancel most.
+        let base = match rng.u8(..4) {
+            0 => ty.encode(0.75 - rng.f64() / 32.0),
+            _ => samples::random(ty, &mut rng),
+        };
         let octaves = f64::from(ty.overflow_exponent()) * (2.0 * rng.f64() - 1.0);
         let exponent = octaves / ty.real(base).abs().log2();
         match exponent_type {
@@ -353,6 +357,7 @@ fn fast_functions_have_eleven_bits() {
         let bounded = format!("!isfinite(x) || fabs({name}(x)) <= 1");
         table.exact(&bounded, INT, |_| Bits(1));
     }
+    table.exact("!isfinite(x) || !isnan(half_tan(x))", INT, |_| Bits(1));
     let mut powers = power_table([FLOAT; 2]);
     powers.bounded("half_powr(x, y)", FLOAT, BOUND, |row| {
         let (x, y) = (FLOAT.exact(row[0]), FLOAT.exact(row[1]));
