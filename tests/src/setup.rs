@@ -138,6 +138,8 @@ impl Setup {
 
 fn with_library(mut command: Command) -> Command {
     command.env("OCL_ICD_VENDORS", product::library());
+    // Some ICD loaders put the libraries that this names first.
+    command.env_remove("OCL_ICD_FILENAMES");
     command
 }
 

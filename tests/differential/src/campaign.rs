@@ -44,6 +44,7 @@ impl fmt::Display for Outcome {
 
 /// Runs `seeds`, and stops after the batch in which `failure_limit` is reached.
 pub fn run(subject: &Subject, seeds: Range<u64>, failure_limit: usize) -> Outcome {
+    subject.build_library();
     let mut outcome = Outcome::default();
     let seeds: Vec<u64> = seeds.collect();
     for chunk in seeds.chunks(4 * BATCH) {

@@ -89,6 +89,14 @@ impl Subject {
         }
     }
 
+    /// Builds the builtin library once, or every batch would build it into its own empty cache.
+    pub fn build_library(&self) {
+        let setup = Setup::new();
+        let arguments = ["build", "--target", &self.target.name];
+        let output = (setup.crosscl().args(arguments).output()).expect("crosscl starts");
+        assert!(output.status.success(), "{output:?}");
+    }
+
     pub fn options(&self, trial: &Trial) -> String {
         match self.mode {
             Mode::Unoptimised => format!("{} -cl-opt-disable", trial.options),

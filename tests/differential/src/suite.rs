@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crosscl_abi::target::Architecture;
-use crosscl_tests::{has_program, has_x86_target, product};
+use crosscl_tests::{has_program, has_runtime, has_x86_target, product};
 
 use crate::campaign;
 use crate::subject::{Mode, Subject, Verdict};
@@ -19,7 +19,7 @@ fn subject(target: &str, mode: Mode) -> Option<Subject> {
     let target = crate::parse_target(target).expect("the target is built in");
     let runs = match target.architecture {
         Architecture::X86_64 => has_x86_target(&target.name),
-        _ => has_program(&target.emulator[0]),
+        _ => has_program(&target.emulator[0]) && has_runtime(&target.name),
     };
     runs.then_some(Subject { target, mode })
 }

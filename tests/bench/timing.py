@@ -1,0 +1,121 @@
+"""How one piece of work is checked and timed."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import numpy as np
+import pyopencl as cl
+from job import Job, Local
+
+
+@dataclass
+class Method:
+    # The least time spent on repeating a piece of work.
+    seconds: float
+    # Whether to count the process's CPU time, in which a compiler's process has no part.
+    cpu_time: bool
+
+    def time(self, action: Callable[[], object]) -> float:
+        clock = time.process_time if self.cpu_time else time.perf_counter
+        start = clock()
+        action()
+        return clock() - start
+
+
+@dataclass
+class Times:
+    # The median of the repeats.
+    run: float
+    # From source to the first result, less one repeat.
+    build: float | None
+
+
+Outcome = Times | Literal["WRONG", "WRONG HOT", "FAILED", "CRASHED"]
+
+
+class Task(Protocol):
+    def measure(self, queue: cl.CommandQueue, method: Method) -> Outcome: ...
+
+
+@dataclass
+class Work:
+    """`launch` waits for its result, and builds what it needs when it is first called."""
+
+    launch: Callable[[], object]
+    is_right: Callable[[], bool]
+    # Puts the output back as it was before the first launch.
+    reset: Callable[[], object]
+
+    def measure(self, method: Method) -> Outcome:
+        first = method.time(self.launch)
+        if not self.is_right():
+            return "WRONG"
+        times: list[float] = []
+        while len(times) < 3 or sum(times) < method.seconds:
+            times.append(method.time(self.launch))
+        # A hot kernel may be different code, so it is checked again.
+        self.reset()
+        self.launch()
+        if not self.is_right():
+            return "WRONG HOT"
+        run = statistics.median(times)
+        return Times(run, None if method.cpu_time else max(first - run, 0))
+
+
+@dataclass
+class KernelTask:
+    name: str
+    source: str
+    job: Job
+    # It goes into the kernel's name, so that no cache knows the program from an earlier round.
+    round: int
+
+    def measure(self, queue: cl.CommandQueue, method: Method) -> Outcome:
+        def to_device(argument: Any) -> Any:
+            if isinstance(argument, np.ndarray):
+                return cl.Buffer(
+                    queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=argument
+                )
+            return (
+                cl.LocalMemory(argument.size)
+                if isinstance(argument, Local)
+                else argument
+            )
+
+        def build() -> cl.Kernel:
+            name = f"{self.name}_{self.round}"
+            # The bare handle leaves PyOpenCL's own work out of the time.
+            program = cl._cl._Program(
+                queue.context, f"#define {self.name} {name}\n{self.source}"
+            )
+            program._build(b"", None)
+            (built,) = program.all_kernels()
+            for index, value in enumerate(values):
+                built.set_arg(index, value)
+            return built
+
+        def launch() -> None:
+            nonlocal kernel
+            kernel = kernel or build()
+            cl.enqueue_nd_range_kernel(queue, kernel, job.global_size, job.local_size)
+            queue.finish()
+
+        def is_right() -> bool:
+            got = np.empty_like(job.out)
+            cl.enqueue_copy(queue, got, out)
+            return job.is_right(got)
+
+        job = self.job
+        kernel: cl.Kernel | None = None
+        values = [to_device(argument) for argument in job.arguments]
+        out = next(
+            value for value, given in zip(values, job.arguments) if given is job.out
+        )
+        buffers = [value for value in values if isinstance(value, cl.Buffer)]
+        cl.enqueue_migrate_mem_objects(queue, buffers).wait()
+        return Work(
+            launch, is_right, lambda: cl.enqueue_copy(queue, out, job.out)
+        ).measure(method)
