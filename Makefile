@@ -8,7 +8,7 @@ LIBDIR ?= lib
 RUNTIMES ?= arm-linux-gnueabihf aarch64-linux-gnu riscv64-linux-gnu x86_64-linux-gnu
 export PREFIX DESTDIR LIBDIR RUNTIMES
 
-.PHONY: all release demo test lint test-packages bench install packages clean
+.PHONY: all release demo test lint test-builtins test-packages bench install packages clean
 # Cargo uses every core by itself.
 .NOTPARALLEL:
 
@@ -29,6 +29,10 @@ test: setup-test lint runtime-arm-linux-gnueabihf runtime-aarch64-linux-gnu
 
 lint: setup-test
 	@ci/lint
+
+# The builtins' accuracy on many more arguments, and every overload, on every CPU target.
+test-builtins: setup-test-packages $(addprefix runtime-,arm-linux-gnueabihf aarch64-linux-gnu riscv64-linux-gnu)
+	@CROSSCL_TEST_SAMPLES=100000 ci/test --test end_to_end --test compiler -- --include-ignored builtins:: every_overload
 
 # Installs and runs the packages of every format and architecture.
 test-packages: setup-test-packages all

@@ -34,7 +34,8 @@ BUILTIN real powr(real x, real y) {
 
 BUILTIN real pow(real x, real y) {
     real result = powr(magnitude(x), y);
-    if (RARELY(signbit(x) | isnan(result))) {
+    // One comparison finds both a negative base and a NaN.
+    if (RARELY(((to_bits(x) & SIGN_BIT) | to_bits(result)) > to_bits(REAL_INFINITY))) {
         bool whole = rint(y) == y;
         bool odd = whole & (rint(y / 2) != y / 2);
         result = (y == 0) | (magnitude(x) == 1) ? 1 : result;

@@ -1,9 +1,25 @@
-//! piglit's tests of the API, on the host and on the ARM runtime.
+//! piglit's tests of the API and a sample of its kernels, on the host and on the ARM runtime.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crosscl_tests::{Setup, has_program, product};
+
+/// Calls, control flow, private memory, atomics, conversions and builtins with a second result.
+const KERNELS: [&str; 12] = [
+    "execute/atomic_int64_cmpxchg-*",
+    "execute/builtin@builtin-float-frexp-*",
+    "execute/builtin@builtin-long-mad_sat-*",
+    "execute/calls*",
+    "execute/float-convert_long",
+    "execute/gegl-*",
+    "execute/get-*",
+    "execute/local-memory",
+    "execute/program-scope-arrays",
+    "execute/scalar-arithmetic-*long",
+    "execute/switch-case",
+    "execute/v?i32-stack*",
+];
 
 /// Downloads piglit for a Debian architecture, unless that has been done.
 fn unpacked(architecture: &str) -> PathBuf {
@@ -20,7 +36,7 @@ fn check(setup: &Setup, architecture: &str, library: &Path, arguments: &[&str]) 
     runner.arg("piglit").arg(unpacked(architecture));
     runner.arg("--library").arg(library);
     runner.arg("--results").arg(results).args(arguments);
-    let output = runner.output().unwrap();
+    let output = runner.args(KERNELS).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{report}{errors}");

@@ -35,7 +35,9 @@ def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -
         for name in [line.strip() for line in listing.stdout.splitlines() if line[:1] == "\t"]:
             report = Path(VERDICT_FOLDER.name) / f"{len(tests)}.json"
             variables = {"CL_CONFORMANCE_RESULTS_FILENAME": str(report)}
-            command = [str(program), name, *arguments]
+            # This suite has one test, and takes any name for that of a single conversion.
+            selection = [] if group == "conversions" else [name]
+            command = [str(program), *selection, *arguments]
             judge = judge_from(report, name)
             tests.append(Test(group, name, command, program.parent, judge, variables))
     return tests

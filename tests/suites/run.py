@@ -4,6 +4,7 @@
     run.py cts BUILD api 'basic/vload_*' --pass=--wimpy
     run.py piglit /usr/lib/x86_64-linux-gnu/piglit api custom build
     run.py pyopencl pyopencl-2026.1.5 wrapper enqueue_copy
+    run.py clblast /usr/bin 'routines/xgemm*'
 
 It fails if a test fails, crashes or runs out of time, unless expected_failures.toml lists the failure,
 and if a test that is listed there passes.
@@ -18,12 +19,13 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
+import clblast  # noqa: E402
 import cts  # noqa: E402
 import piglit  # noqa: E402
 import pyopencl_tests  # noqa: E402
 import runner  # noqa: E402
 
-SUITES = {"cts": cts, "piglit": piglit, "pyopencl": pyopencl_tests}
+SUITES = {"clblast": clblast, "cts": cts, "piglit": piglit, "pyopencl": pyopencl_tests}
 TARGET = Path(__file__).resolve().parents[2] / "target"
 
 

@@ -8,7 +8,7 @@ use super::scalar::{Kind, Scalar};
 
 pub type Row = Vec<u64>;
 
-/// How many random rows a table gets. `make test-accuracy` asks for more.
+/// How many random rows a table gets. `make test-builtins` asks for more.
 pub fn count() -> usize {
     std::env::var("CROSSCL_TEST_SAMPLES").map_or(1500, |text| text.parse().expect("a number"))
 }

@@ -88,6 +88,14 @@ pub fn for_program(
             target.architecture == Architecture::Nvptx64,
             &["-fgnu-keywords"],
         ),
+        // Kernels are written for compilers that only warn of these, as Clang did until lately.
+        (
+            !options.warnings.iter().any(|option| option == "-Werror"),
+            &[
+                "-Wno-error=incompatible-pointer-types",
+                "-Wno-error=int-conversion",
+            ],
+        ),
         (
             options.has(Flags::SINGLE_PRECISION_CONSTANT),
             &["-cl-single-precision-constant"],
