@@ -77,6 +77,10 @@ pub struct Schedule {
     /// Nothing in the kernel can tell how work-items are grouped, so a driver may launch it with any
     /// local size, whatever the application asked for and whether or not it divides the global size.
     pub ignores_groups: bool,
+    /// The dimension along which such groups are best made long.
+    pub long_axis: u8,
+    /// Whether the global size, or the number of groups, goes into what the kernel computes.
+    pub reads_global_size: bool,
     /// Private memory that does not depend on the local size.
     pub private_bytes: u64,
     /// Private memory for each work-item of a group that is padded to whole tiles.

@@ -11,6 +11,8 @@ pub const SMALL_LIMIT: u64 = (1 << 31) - (1 << 20);
 pub struct Specialisation {
     /// Every group has this size. It is `None` for a kernel that ignores groups.
     pub local_size: Option<[u32; 3]>,
+    /// The global size along each dimension.
+    pub global_size: [Option<u32>; 3],
     /// The number of dimensions. Ids beyond it are 0.
     pub work_dim: Option<u32>,
     pub zero_offset: bool,

@@ -19,7 +19,7 @@ const GROUPS_PER_THREAD: u64 = 4;
 const MAX_BOX_ITEMS: u64 = 1 << 16;
 
 /// Large boxes are multiples of this, so that they suit any variant that arrives during a launch.
-const ROOMY_TILE: [u64; 3] = [256, 8, 1];
+const ROOMY_TILE: [u64; 3] = [128, 16, 1];
 
 pub fn limits(schedule: &Schedule) -> FunctionLimits {
     let tile = tile(schedule);
@@ -83,8 +83,8 @@ fn best_divisor(global: u64, good: u64, most: u64, tile: u64) -> u64 {
     })
 }
 
-/// The box that stands in for the groups of a kernel that ignores them: long along x, made of whole
-/// tiles, and small enough to cut the launch into about `pieces`.
+/// The box that stands in for the groups of a kernel that ignores them: long as the schedule asks, made of
+/// whole tiles, and small enough to cut the launch into about `pieces`.
 pub(crate) fn choose_box(schedule: &Schedule, global_size: [u64; 3], pieces: u64) -> [u64; 3] {
     let most = match schedule.private_bytes_per_item {
         0 => MAX_BOX_ITEMS,
@@ -101,7 +101,8 @@ pub(crate) fn choose_box(schedule: &Schedule, global_size: [u64; 3], pieces: u64
     }));
     let is_roomy = wanted >= 4 * items(roomy);
     let mut size: [u64; 3] = if is_roomy { roomy } else { clipped(tile) };
-    for axis in 0..3 {
+    let long = usize::from(schedule.long_axis).min(2);
+    for axis in std::iter::once(long).chain(0..3) {
         let repeats = (wanted / items(size)).max(1);
         size[axis] = (size[axis] * repeats).min(global_size[axis]);
     }

@@ -9,6 +9,7 @@ mod cleanup;
 mod group;
 pub mod ir;
 mod options;
+mod plan;
 mod prepare;
 mod report;
 mod tile;
@@ -18,14 +19,8 @@ pub use options::{Effort, Machine, Options};
 
 use crosscl_abi::kernel::{Schedule, Signature};
 
-use crate::group::Piece;
-use crate::prepare::ItemMemory;
-
 /// Offsets into a block of private memory are computed in 32 bits.
 const MOST_PRIVATE_BYTES: u64 = 1 << 30;
-
-/// A work-item with more private memory than this shares no block with others.
-const MOST_SHARED_PRIVATE_BYTES: u64 = 1 << 20;
 
 /// A kernel's CPU entry point.
 pub struct WorkGroup {
@@ -59,48 +54,18 @@ pub fn build_work_group(
     let local_bytes = prepare::place_local_variables(&mut kernel, symbols);
     prepare::canonicalise(&mut kernel, symbols);
     cleanup::simplify(&mut kernel);
-    check("canonicalise", &kernel)?;
-    let mut schedule = report::describe_source(&kernel, signature);
-
+    prepare::find_global_ids(&mut kernel, &options.assumes);
+    prepare::narrow_ids(&mut kernel, &options.assumes);
+    cleanup::simplify(&mut kernel);
+    prepare::mark_streaming_stores(&mut kernel, options);
+    check("prepare", &kernel)?;
     let private_bytes = prepare::private_bytes(&kernel);
     if private_bytes > MOST_PRIVATE_BYTES {
         return Err(Error::PrivateMemory(private_bytes));
     }
-    let layout = tile::choose_layout(&kernel, options);
-    let mut lanes = tile::lanes(layout, options);
-    let mut reason = None;
-    if private_bytes > MOST_SHARED_PRIVATE_BYTES {
-        (lanes, reason) = (1, Some("its private arrays are very large"));
-    } else if lanes > 1 && !prepare::scalarise(&mut kernel) {
-        (lanes, reason) = (1, Some("it passes vectors to a call or to assembly"));
-    }
-    cleanup::simplify(&mut kernel);
-    check("scalarise", &kernel)?;
 
-    // Private memory is laid out before any tile is chosen, and no tile is wider than its blocks.
-    let mut memory = ItemMemory::new(tile::items_per_block(lanes, layout, options));
-    prepare::place_private_variables(&mut kernel, &mut memory);
-    let (regions, state_bytes) = group::split_at_barriers(kernel, &mut memory);
-    let setting = tile::Setting {
-        options,
-        layout,
-        lanes,
-        widest: memory.items,
-        has_barriers: regions.len() > 1,
-    };
-    let mut pieces = Vec::new();
-    for region in regions {
-        check("regions", &region.function)?;
-        let (bodies, why_scalar) = setting.bodies(&region.function)?;
-        reason = reason.or(why_scalar);
-        pieces.push(Piece { region, bodies });
-    }
-
-    let mut function = group::assemble(&pieces, state_bytes, memory, layout, signature, options)
-        .map_err(|problem| Error::Broken {
-            pass: "widen",
-            problem,
-        })?;
+    let plan = plan::choose(&kernel, options)?;
+    let mut function = group::assemble(&plan, signature)?;
     check("widen", &function)?;
     cleanup::simplify(&mut function);
     cleanup::hoist_invariants(&mut function);
@@ -111,11 +76,10 @@ pub fn build_work_group(
         problem,
     })?;
 
-    report::describe_tiles(&mut schedule, &pieces, memory, &setting, reason);
     Ok(WorkGroup {
         function,
         local_bytes,
-        schedule,
+        schedule: report::describe(&kernel, signature, &plan),
     })
 }
 

@@ -9,6 +9,21 @@ pub struct Options {
     pub assumes: Specialisation,
 }
 
+impl Options {
+    /// How many work-items along `dimension` a tile can reach, if that is known.
+    pub(crate) fn extent(&self, dimension: u8) -> Option<u32> {
+        let assumes = &self.assumes;
+        if assumes
+            .work_dim
+            .is_some_and(|used| u32::from(dimension) >= used)
+        {
+            return Some(1);
+        }
+        let local = assumes.local_size.map(|size| size[usize::from(dimension)]);
+        local.or(assumes.global_size[usize::from(dimension)])
+    }
+}
+
 /// The properties of a processor that decide which code is fastest on it.
 #[derive(Clone, Copy, Debug)]
 pub struct Machine {
@@ -21,6 +36,20 @@ pub struct Machine {
     pub has_gather: bool,
     pub has_scatter: bool,
     pub has_vector_doubles: bool,
+    pub has_mask_registers: bool,
+    /// Whether it has [`crate::ir::Op::Permute`].
+    pub has_permute: bool,
+    pub has_streaming_stores: bool,
+    /// About how many instructions it looks ahead for something to do.
+    pub window: u16,
+}
+
+impl Machine {
+    /// The most bytes of one lane that are worth loading at once and transposing. Without mask
+    /// registers, shuffles are cheap only within 16 bytes.
+    pub(crate) fn run_bytes(&self) -> i64 {
+        if self.has_mask_registers { 64 } else { 16 }
+    }
 }
 
 /// How much compile time the code is worth.

@@ -3,27 +3,12 @@
 use cranelift_entity::EntitySet;
 use crosscl_abi::kernel::{ArgumentKind, Schedule, Signature};
 
-use crate::Effort;
 use crate::analysis::{Cfg, Loops};
-use crate::group::Piece;
 use crate::ir::{BinaryOp, Function, Op, Query, Space, Terminator, Value};
-use crate::prepare::ItemMemory;
-use crate::tile::{Setting, Tile};
+use crate::plan::Plan;
+use crate::tile::{Bodies, Body, Tile};
 
-/// The part of the schedule that does not depend on how the kernel is compiled.
-pub fn describe_source(kernel: &Function, signature: &Signature) -> Schedule {
-    let ignores_groups = kernel.instructions().all(|value| match kernel.op(value) {
-        Op::Query(query, _) => !matches!(
-            query,
-            Query::LocalId
-                | Query::GroupId
-                | Query::LocalSize
-                | Query::EnqueuedLocalSize
-                | Query::NumGroups
-        ),
-        Op::Barrier => false,
-        _ => (kernel.args(value).iter()).all(|&arg| kernel.ty(arg).space() != Some(Space::Local)),
-    });
+pub fn describe(kernel: &Function, signature: &Signature, plan: &Plan) -> Schedule {
     let structural = structural_values(kernel);
     let parameters = kernel.blocks[kernel.entry].parameters.iter();
     let specialisable =
@@ -37,11 +22,20 @@ pub fn describe_source(kernel: &Function, signature: &Signature) -> Schedule {
                     && !ty.is_vector()
                     && structural.contains(**parameter)
             });
-    Schedule {
-        ignores_groups,
+    let reads_size = |value| {
+        matches!(
+            kernel.op(value),
+            Op::Query(Query::GlobalSize | Query::NumGroups, _)
+        )
+    };
+    let mut schedule = Schedule {
+        ignores_groups: plan.ignores_groups,
+        reads_global_size: kernel.instructions().any(reads_size),
         specialisable_arguments: specialisable.map(|(_, index)| index).collect(),
         ..Schedule::default()
-    }
+    };
+    describe_tiles(&mut schedule, plan);
+    schedule
 }
 
 /// The integers that loop bounds, divisors, strides and shift counts are computed from.
@@ -103,49 +97,69 @@ fn sources(kernel: &Function, cfg: &Cfg, mut pending: Vec<Value>) -> EntitySet<V
     found
 }
 
-pub fn describe_tiles(
-    schedule: &mut Schedule,
-    pieces: &[Piece],
-    memory: ItemMemory,
-    setting: &Setting,
-    why_scalar: Option<&str>,
-) {
-    let tiles: Vec<Tile> = pieces
+fn describe_tiles(schedule: &mut Schedule, plan: &Plan) {
+    let tiles: Vec<Tile> = plan
+        .pieces
         .iter()
         .filter_map(|piece| piece.bodies.tile())
         .collect();
     let most = |size: fn(&Tile) -> u16| tiles.iter().map(size).max().unwrap_or(1);
     let (lanes, rows) = (most(|tile| tile.lanes), most(|tile| tile.rows));
-    let [along, across, _] = setting.layout.dimensions();
+    let ([along, across, _], memory) = (plan.layout.dimensions(), plan.memory);
     schedule.lanes = lanes.into();
     schedule.tile = [1; 3];
     schedule.tile[across] = rows.into();
-    if setting.has_barriers {
+    if plan.pieces.len() > 1 {
         schedule.tile[along] = memory.items.into();
         schedule.private_bytes_per_item = memory.bytes_per_item();
     } else {
         schedule.tile[along] = most(|tile| tile.width()).into();
         schedule.private_bytes = memory.bytes_per_item() * u64::from(memory.items * rows);
     }
-
-    let reason = why_scalar.unwrap_or(match setting.options {
-        options if options.effort == Effort::Scalar => "optimisation is off",
-        options if options.machine.vector_bits == 0 => "the target has no SIMD",
-        _ if tiles.is_empty() => "all work-items do the same",
-        _ => "groups are one work-item wide",
+    let shares_loads = plan.pieces.iter().any(|piece| {
+        matches!(&piece.bodies, Bodies::Tiled { wide: Some(body), .. } if rows_share_loads(body))
     });
-    let scalar = tiles.iter().filter(|tile| tile.lanes == 1).count();
-    let (axis, vectors) = (
-        ['x', 'y', 'z'][along],
-        most(|tile| tile.columns * tile.rows),
+    schedule.long_axis = if shares_loads { across } else { along } as u8;
+
+    let reason = plan.why_scalar.unwrap_or(match tiles.is_empty() {
+        true => "all work-items do the same",
+        false => "groups are one work-item wide",
+    });
+    let scalar = tiles.iter().filter(|&&tile| tile == Tile::SCALAR).count();
+    let axis = |dimension: usize| ['x', 'y', 'z'][dimension];
+    let largest = tiles
+        .iter()
+        .max_by_key(|tile| tile.width() * tile.rows)
+        .unwrap_or(&Tile::SCALAR);
+    let mut vectorised = format!("{lanes} lanes along {}", axis(along));
+    if largest.rows > 1 {
+        vectorised += &format!(", {} rows along {}", largest.rows, axis(across));
+    }
+    vectorised += &format!(
+        ", {} in flight",
+        largest.columns * largest.rows / largest.joined
     );
-    let vectorised = format!("{lanes} lanes along {axis}, {vectors} in flight");
     schedule.summary = match scalar {
-        _ if lanes == 1 => format!("scalar, because {reason}"),
+        _ if scalar == tiles.len() => format!("scalar, because {reason}"),
         0 => vectorised,
         _ => format!(
             "{vectorised}; {scalar} of {} parts between barriers are scalar, because {reason}",
             tiles.len()
         ),
     };
+}
+
+/// Whether a loop loads vectors that all rows use, which the rows below will then find in the cache.
+fn rows_share_loads(body: &Body) -> bool {
+    let (f, cfg) = (&body.function, Cfg::new(&body.function));
+    let loops = Loops::new(&cfg);
+    let repeated = cfg.order.iter().filter(|&&block| loops.depth(block) > 0);
+    let mut accesses = repeated
+        .flat_map(|&block| f.blocks[block].values())
+        .filter_map(|value| f.plain_access(value));
+    body.tile.rows > 1
+        && accesses.any(|(pointer, _)| {
+            let shape = body.shapes[pointer];
+            !shape.rows && !shape.is_scalar() && f.ty(pointer).space() == Some(Space::Global)
+        })
 }

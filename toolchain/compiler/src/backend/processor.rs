@@ -47,6 +47,14 @@ impl Processor {
             masked_memory_bits,
             has_gather: self.has_avx2,
             has_scatter: self.has_avx512,
+            has_mask_registers: self.has_avx512,
+            has_permute: self.has_avx2,
+            has_streaming_stores: self.architecture == Architecture::X86_64,
+            window: match self.architecture {
+                Architecture::X86_64 => 120,
+                Architecture::Aarch64 => 48,
+                _ => 12,
+            },
             has_vector_doubles: self.vector_bits > 0 && self.architecture != Architecture::Arm,
         }
     }

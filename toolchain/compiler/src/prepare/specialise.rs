@@ -68,6 +68,8 @@ fn known_answer(
         _ if is_unused => Some(1),
         "global_offset" if assumes.zero_offset => Some(0),
         "local_id" if enqueued == Some(1) => Some(0),
+        "global_size" => assumes.global_size[dimension],
+        "num_groups" => Some(assumes.global_size[dimension]? / every_group?),
         "enqueued_local_size" => enqueued,
         "local_size" if signature.uniform_groups_only => enqueued,
         "local_size" => every_group,

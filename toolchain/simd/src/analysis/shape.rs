@@ -116,7 +116,7 @@ pub fn transfer(f: &Function, axes: Axes, value: Value, shape: impl Fn(Value) ->
     Shape { stride, rows }
 }
 
-fn linear(f: &Function, value: Value, stride: impl Fn(Value) -> Option<i64>) -> Option<i64> {
+pub fn linear(f: &Function, value: Value, stride: impl Fn(Value) -> Option<i64>) -> Option<i64> {
     let ty = f.ty(value);
     let bits = f.bits(ty);
     if ty.is_float() || ty.is_vector() || !(8..=64).contains(&bits) {

@@ -29,6 +29,8 @@ struct Numbering {
     replacements: Replacements,
     /// The latest instruction of each form.
     known: FxHashMap<(Op, Type, Arguments), Value>,
+    /// The loads of the current block since its last effect.
+    loaded: FxHashMap<(Type, Arguments), Value>,
     homes: SecondaryMap<Value, Option<Block>>,
     removed_parameter: bool,
 }
@@ -40,11 +42,13 @@ impl Numbering {
             cfg: Cfg::new(function),
             replacements: Replacements::default(),
             known: FxHashMap::default(),
+            loaded: FxHashMap::default(),
             homes: SecondaryMap::new(),
             removed_parameter: false,
         };
         for block in numbering.cfg.order.clone() {
             numbering.parameters(function, block);
+            numbering.forget_loads();
             for value in take(&mut function.blocks[block].instructions) {
                 numbering.instruction(function, block, value);
             }
@@ -55,6 +59,13 @@ impl Numbering {
         }
         function.substitute(&numbering.replacements);
         fold_branches(function) || numbering.removed_parameter
+    }
+
+    fn forget_loads(&mut self) {
+        // Clearing takes time in proportion to the table, however empty it is.
+        if !self.loaded.is_empty() {
+            self.loaded = FxHashMap::default();
+        }
     }
 
     fn parameters(&mut self, function: &mut Function, block: Block) {
@@ -118,6 +129,14 @@ impl Numbering {
                 return self.replacements.insert(value, *earlier);
             }
             *earlier = value;
+        } else if instruction.op.has_effect() {
+            self.forget_loads();
+        } else if matches!(instruction.op, Op::Load(_)) {
+            let form = (instruction.ty, instruction.args.clone());
+            let earlier = *self.loaded.entry(form).or_insert(value);
+            if earlier != value {
+                return self.replacements.insert(value, earlier);
+            }
         }
         self.homes[value] = Some(block);
         function.blocks[block].instructions.push(value);

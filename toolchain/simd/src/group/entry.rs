@@ -5,10 +5,12 @@ use crosscl_abi::kernel::Signature;
 use super::items::Items;
 use super::launch::{GroupValues, load_arguments};
 use super::regions::Region;
-use crate::Options;
+use crate::Error;
+use crate::cleanup::{hoist_invariants, simplify};
 use crate::ir::{Block, Builder, Function, IntPredicate, Op, Space, Terminator, Type, Value};
+use crate::plan::Plan;
 use crate::prepare::ItemMemory;
-use crate::tile::{Bodies, Layout};
+use crate::tile::{Bodies, Body, Setting};
 
 /// A region, with the code that runs it for tiles of work-items.
 pub struct Piece {
@@ -19,14 +21,10 @@ pub struct Piece {
 /// The largest value that is ever loaded or stored whole, a `double16`.
 const DUMMY_BYTES: u64 = 128;
 
-pub fn assemble(
-    pieces: &[Piece],
-    state_bytes: u64,
-    memory: ItemMemory,
-    layout: Layout,
-    signature: &Signature,
-    options: &Options,
-) -> Result<Function, String> {
+pub fn assemble(plan: &Plan, signature: &Signature) -> Result<Function, Error> {
+    let Plan {
+        pieces, options, ..
+    } = plan;
     let first_region = &pieces[0].region.function;
     let mut function = Function::with_word(first_region.word);
     let (entry, word) = (function.entry, function.word);
@@ -41,7 +39,7 @@ pub fn assemble(
     let count = function.add_parameter(entry, word);
 
     let mut b = Builder::new(&mut function, entry);
-    let [state, dummy] = [state_bytes, DUMMY_BYTES].map(|size| {
+    let [state, dummy] = [plan.state_bytes, DUMMY_BYTES].map(|size| {
         let op = Op::Stack { size, align: 16 };
         b.emit(op, Type::pointer(Space::Private), &[])
     });
@@ -56,8 +54,8 @@ pub fn assemble(
         group.enter(b, x);
         let items = Items {
             group: &group,
-            layout,
-            memory,
+            layout: plan.layout,
+            memory: plan.memory,
             private,
             dummy,
             has_barriers: pieces.len() > 1,
@@ -66,6 +64,40 @@ pub fn assemble(
         run_regions(b, pieces, &items, &arguments, state)
     })?;
     b.terminate(Terminator::Return(Default::default()));
+    Ok(function)
+}
+
+/// A loop over the tiles of one row, with `body` alone in it, for estimating its time.
+pub fn trial(body: &Body, setting: &Setting, memory: ItemMemory) -> Result<Function, Error> {
+    let mut function = Function::with_word(body.function.word);
+    let (entry, word) = (function.entry, function.word);
+    let types = parameter_types(&body.function).into_iter();
+    let given: Vec<Value> = types.map(|ty| function.add_parameter(entry, ty)).collect();
+    let anywhere = function.add_parameter(entry, Type::pointer(Space::Private));
+    let anything = function.add_parameter(entry, word);
+    let mut b = Builder::new(&mut function, entry);
+    let mut group = GroupValues::load(&mut b, anywhere, anywhere, &setting.options.assumes);
+    group.enter(&mut b, anything);
+    let items = Items {
+        group: &group,
+        layout: setting.layout,
+        memory,
+        private: anywhere,
+        dummy: anywhere,
+        has_barriers: setting.has_barriers,
+        options: setting.options,
+    };
+    let (zero, width) = (b.word(0), b.word(body.tile.width().into()));
+    b.repeat([zero, anything, width], |b, x| {
+        let done = b.add_block();
+        items.emit(b, body, &given, [x, anything, anything], width, Some(done))?;
+        b.jump(done, &[]);
+        b.block = done;
+        Ok(())
+    })?;
+    b.terminate(Terminator::Return(Default::default()));
+    simplify(&mut function);
+    hoist_invariants(&mut function);
     Ok(function)
 }
 
@@ -80,7 +112,7 @@ fn run_regions(
     items: &Items,
     arguments: &[Value],
     state: Value,
-) -> Result<(), String> {
+) -> Result<(), Error> {
     let blocks: Vec<Block> = pieces.iter().map(|_| b.add_block()).collect();
     let end = b.add_block();
     b.jump(blocks[0], &[]);

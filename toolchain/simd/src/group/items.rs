@@ -5,7 +5,7 @@
 
 use super::GroupValues;
 use crate::Options;
-use crate::ir::{BinaryOp, Block, Builder, CastOp, IntPredicate, Type, Value};
+use crate::ir::{BinaryOp, Block, Builder, CastOp, IntPredicate, Op, Type, Value};
 use crate::prepare::ItemMemory;
 use crate::tile::{Bodies, Body, Layout};
 use crate::widen::{Place, widen};
@@ -22,7 +22,7 @@ pub struct Items<'a> {
     pub options: &'a Options,
 }
 
-type Built = Result<(), String>;
+type Built = Result<(), crate::Error>;
 
 /// The first work-item of a tile, as its local id along lanes, rows and the third dimension.
 type Corner = [Value; 3];
@@ -54,6 +54,12 @@ impl Items<'_> {
                         }
                     }
                     b.require(in_step, again, Some(true));
+                    if self.checks_alignment(wide) {
+                        let origin = self.group.origin[usize::from(self.layout.lanes)];
+                        let within = b.with(BinaryOp::And, origin, i64::from(wide.tile.lanes) - 1);
+                        let is_aligned = b.compare_with(IntPredicate::Eq, within, 0);
+                        b.require(is_aligned, again, Some(true));
+                    }
                     self.emit(b, wide, given, [x, y, z], tile[0], Some(again))?;
                     b.jump(done, &[]);
 
@@ -88,6 +94,27 @@ impl Items<'_> {
         b.compare_with(IntPredicate::Ult, differences, 1 << 31)
     }
 
+    /// Whether the global id of each vector's first lane is a multiple of `lanes`.
+    fn ids_start_aligned(&self, lanes: u16) -> bool {
+        let assumes = &self.options.assumes;
+        let divides =
+            |size: [u32; 3]| size[usize::from(self.layout.lanes)].is_multiple_of(lanes.into());
+        assumes.zero_offset && assumes.local_size.is_some_and(divides)
+    }
+
+    /// Whether a wide body gains so much from that that it runs only where it holds.
+    fn checks_alignment(&self, wide: &Body) -> bool {
+        let f = &wide.function;
+        let exchanges = |value: Value| {
+            let has_id = f
+                .args(value)
+                .iter()
+                .any(|&arg| wide.shapes[arg].stride == Some(1));
+            has_id && matches!(f.op(value), Op::Binary(BinaryOp::Xor, _))
+        };
+        self.options.assumes.local_size.is_none() && f.instructions().any(exchanges)
+    }
+
     /// Runs the narrow body from `corner` up to `limits`.
     fn cover(
         &self,
@@ -112,7 +139,7 @@ impl Items<'_> {
         })
     }
 
-    fn emit(
+    pub fn emit(
         &self,
         b: &mut Builder,
         body: &Body,
@@ -134,8 +161,13 @@ impl Items<'_> {
             item_slot,
             dummy: self.dummy,
             give_up,
+            starts_aligned: self.ids_start_aligned(body.tile.lanes)
+                || (give_up.is_some() && self.checks_alignment(body)),
         };
-        widen(b, body, given, &place, self.options)
+        widen(b, body, given, &place, self.options).map_err(|problem| crate::Error::Broken {
+            pass: "widen",
+            problem,
+        })
     }
 
     /// The block of private memory for each row of a tile, and the tile's first slot in them.

@@ -42,10 +42,13 @@ impl GroupValues {
             })
         };
         let mut global_offset = triple(launch, index(offset_of!(Launch, global_offset)), 0);
-        let global_size = triple(launch, index(offset_of!(Launch, global_size)), 1);
+        let mut global_size = triple(launch, index(offset_of!(Launch, global_size)), 1);
         let mut enqueued_size = triple(launch, index(offset_of!(Launch, local_size)), 1);
         let num_groups = triple(launch, index(offset_of!(Launch, num_groups)), 1);
         let group_id = triple(first, 0, 0);
+        for (size, known) in global_size.iter_mut().zip(assumes.global_size) {
+            *size = known.map_or(*size, |known| b.word(known.into()));
+        }
         if assumes.zero_offset {
             global_offset = [b.word(0); 3];
         }

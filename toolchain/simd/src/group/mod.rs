@@ -7,6 +7,6 @@ mod items;
 mod launch;
 mod regions;
 
-pub use entry::{Piece, assemble};
+pub use entry::{Piece, assemble, trial};
 pub use launch::GroupValues;
-pub use regions::split_at_barriers;
+pub use regions::{Region, split_at_barriers};

@@ -31,6 +31,8 @@ pub struct Region {
     /// The regions that may follow, by number; `None` is the end of the kernel. If there are
     /// several, it stores the number in the state, or leaves the state alone for the end.
     pub successors: Vec<Option<usize>>,
+    /// A guess at how often it runs in one work-group.
+    pub weight: f64,
 }
 
 /// The kernel's regions, of which the first starts it, and the size of the state.
@@ -109,6 +111,7 @@ impl Whole<'_> {
             function,
             inputs,
             successors,
+            weight: f64::from(crate::plan::UNKNOWN_TRIPS).powi(self.loops.depth(start) as i32),
         }
     }
 }

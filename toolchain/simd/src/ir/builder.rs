@@ -204,26 +204,6 @@ impl<'a> Builder<'a> {
         self.offset(pointer, bytes)
     }
 
-    pub fn splat(&mut self, scalar: Value, lanes: u16) -> Value {
-        self.emit(Op::Splat, self.ty(scalar).with_lanes(lanes), &[scalar])
-    }
-
-    pub fn extract(&mut self, vector: Value, lane: i64) -> Value {
-        let lane = self.int(Type::I32, lane);
-        self.emit(Op::Extract, self.ty(vector).element(), &[vector, lane])
-    }
-
-    pub fn shuffle(
-        &mut self,
-        first: Value,
-        second: Value,
-        picks: impl IntoIterator<Item = i32>,
-    ) -> Value {
-        let picks: Vec<i32> = picks.into_iter().collect();
-        let ty = self.ty(first).with_lanes(picks.len() as u16);
-        self.emit(Op::Shuffle(picks.into()), ty, &[first, second])
-    }
-
     pub fn any(&mut self, mask: Value) -> Value {
         self.emit(Op::Any, Type::BOOL, &[mask])
     }

@@ -34,6 +34,7 @@ pub fn fold(b: &mut Builder, op: &Op, ty: Type, args: &[Value]) -> Option<Value>
             Op::Splat => Some(b.args(vector)[0]),
             _ => None,
         },
+        (Op::Shuffle(picks), &[first, second]) => shuffle(b, picks, [first, second]),
         (Op::Any | Op::All, &[mask]) => {
             let known = b.integer(mask)?;
             Some(b.truth(known != 0))
@@ -43,7 +44,7 @@ pub fn fold(b: &mut Builder, op: &Op, ty: Type, args: &[Value]) -> Option<Value>
 }
 
 /// Sign extension keeps the unsigned order too, so both operands come sign-extended.
-fn holds(predicate: IntPredicate, left: i64, right: i64) -> bool {
+pub fn holds(predicate: IntPredicate, left: i64, right: i64) -> bool {
     match predicate {
         IntPredicate::Eq => left == right,
         IntPredicate::Ne => left != right,
@@ -216,4 +217,38 @@ fn offset(b: &mut Builder, pointer: Value, bytes: Value) -> Option<Value> {
             b.offset_by(moved, inner)
         }
     })
+}
+
+/// Sees through shuffles that move nothing, that move equal lanes, or that join the halves of a vector.
+fn shuffle(b: &mut Builder, picks: &[i32], sources: [Value; 2]) -> Option<Value> {
+    let [first, second] = sources;
+    let (lanes, count) = (i32::from(b.ty(first).lanes), picks.len() as u16);
+    let takes_first_only = first == second || picks.iter().all(|&pick| pick < lanes);
+    let is_in_order = picks.iter().copied().eq(0..i32::from(count));
+    match b.op(first).clone() {
+        _ if is_in_order && i32::from(count) == lanes => Some(first),
+        op @ (Op::Constant(_) | Op::Undef) if takes_first_only => {
+            let ty = b.ty(first).with_lanes(count);
+            Some(b.leaf(op, ty))
+        }
+        Op::Constants(bits) if takes_first_only => {
+            let picked = picks
+                .iter()
+                .map(|&pick| bits[pick.rem_euclid(lanes) as usize]);
+            let ty = b.ty(first).with_lanes(count);
+            Some(b.leaf(Op::Constants(picked.collect()), ty))
+        }
+        Op::Splat if takes_first_only => Some(b.splat(b.args(first)[0], count)),
+        Op::Shuffle(low) if is_in_order && i32::from(count) == 2 * lanes => {
+            let Op::Shuffle(high) = b.op(second).clone() else {
+                return None;
+            };
+            let &[left, right] = b.args(first) else {
+                return None;
+            };
+            let joined = low.iter().chain(&*high).copied();
+            (b.args(second) == [left, right]).then(|| b.shuffle(left, right, joined))
+        }
+        _ => None,
+    }
 }

@@ -36,6 +36,8 @@ pub struct BlockData {
     pub parameters: Vec<Value>,
     pub instructions: Vec<Value>,
     pub terminator: Terminator,
+    /// For a loop's header, the likely number of iterations, or 0.
+    pub(crate) trips: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -192,6 +194,16 @@ impl Function {
         let args = self.args(value);
         let is_masked = self.has_masks && self.op(value).needs_mask();
         &args[..args.len() - usize::from(is_masked)]
+    }
+
+    /// The address and the type of a load or store that is neither volatile nor atomic.
+    pub(crate) fn plain_access(&self, value: Value) -> Option<(Value, Type)> {
+        let args = self.args(value);
+        match self.op(value) {
+            Op::Load(access) if access.is_plain() => Some((args[0], self.ty(value))),
+            Op::Store(access) if access.is_plain() => Some((args[0], self.ty(args[1]))),
+            _ => None,
+        }
     }
 
     /// `pointer` as a base and a constant number of bytes.

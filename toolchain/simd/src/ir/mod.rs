@@ -8,6 +8,7 @@ mod builder;
 mod edit;
 mod fold;
 mod function;
+mod lanes;
 mod op;
 mod print;
 mod types;
@@ -15,6 +16,7 @@ mod verify;
 
 pub(crate) use builder::Builder;
 pub(crate) use edit::Replacements;
+pub(crate) use fold::holds;
 pub use function::{Arguments, BlockData, Edge, Function, Instruction, Terminator};
 pub(crate) use function::{sign_extend, zero_extend};
 pub use op::{

@@ -40,6 +40,8 @@ pub enum Op {
     Insert,
     /// `first, second`. Each entry picks a lane of the two joined; a negative one picks `undef`.
     Shuffle(Rc<[i32]>),
+    /// `vector, indices`, both a register of `i32`s: the lanes of the first that the second picks.
+    Permute,
     /// `mask`: whether any lane is true.
     Any,
     /// `mask`: whether every lane is true.
@@ -195,6 +197,63 @@ pub enum IntPredicate {
     Sle,
     Sgt,
     Sge,
+}
+
+impl IntPredicate {
+    /// Each unsigned predicate, with the signed one of the same name.
+    const PAIRS: [(Self, Self); 4] = [
+        (Self::Ult, Self::Slt),
+        (Self::Ule, Self::Sle),
+        (Self::Ugt, Self::Sgt),
+        (Self::Uge, Self::Sge),
+    ];
+
+    pub(crate) fn signed(self) -> Self {
+        let pair = Self::PAIRS.into_iter().find(|pair| pair.0 == self);
+        pair.map_or(self, |pair| pair.1)
+    }
+
+    pub(crate) fn unsigned(self) -> Self {
+        let pair = Self::PAIRS.into_iter().find(|pair| pair.1 == self);
+        pair.map_or(self, |pair| pair.0)
+    }
+
+    pub(crate) fn is_signed(self) -> bool {
+        self != self.unsigned()
+    }
+
+    /// What holds exactly when this does not.
+    pub(crate) fn negated(self) -> Self {
+        let negated = match self.unsigned() {
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Ult => Self::Uge,
+            Self::Ule => Self::Ugt,
+            Self::Ugt => Self::Ule,
+            _ => Self::Ult,
+        };
+        if self.is_signed() {
+            negated.signed()
+        } else {
+            negated
+        }
+    }
+
+    /// What holds for the operands in the other order.
+    pub(crate) fn swapped(self) -> Self {
+        let swapped = match self.unsigned() {
+            Self::Ult => Self::Ugt,
+            Self::Ule => Self::Uge,
+            Self::Ugt => Self::Ult,
+            Self::Uge => Self::Ule,
+            same => same,
+        };
+        if self.is_signed() {
+            swapped.signed()
+        } else {
+            swapped
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,10 +2,16 @@
 
 mod canonical;
 mod local;
+mod narrow;
 mod private;
 mod scalarise;
+mod streaming;
+mod ungroup;
 
 pub use canonical::canonicalise;
 pub use local::place_local_variables;
+pub use narrow::{narrow_ids, narrow_promotions};
 pub use private::{ItemMemory, place_private_variables, private_bytes};
 pub use scalarise::scalarise;
+pub use streaming::mark_streaming_stores;
+pub use ungroup::{divide_global_ids, find_global_ids, ignores_groups};

@@ -10,6 +10,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Access, BinaryOp, Builder, CastOp, Function, Op, Pseudo, Space, Type, Value};
 
+const LARGEST_GRANULE: u64 = 128;
+
 /// The layout of a block of private memory.
 #[derive(Clone, Copy, Debug)]
 pub struct ItemMemory {
@@ -147,7 +149,7 @@ fn granules(
     function: &Function,
     owners: &SecondaryMap<Value, Option<Value>>,
 ) -> SecondaryMap<Value, Option<u64>> {
-    let mut granules = SecondaryMap::with_default(Some(8));
+    let mut granules = SecondaryMap::with_default(Some(LARGEST_GRANULE));
     let mut limit = |pointer: Value, bytes: Option<u64>| {
         if let Some(owner) = owners[pointer] {
             granules[owner] = bytes.min(granules[owner]);
@@ -162,7 +164,7 @@ fn granules(
     for value in function.instructions() {
         let (op, args) = (function.op(value), function.args(value));
         let fits = |ty: Type, access: &Access| {
-            let whole_bytes = function.bits(ty) % 8 == 0 && !ty.is_vector();
+            let whole_bytes = function.bits(ty).is_multiple_of(8);
             let largest = 1 << function.bytes(ty).trailing_zeros();
             whole_bytes.then_some(u64::from(access.align).min(largest))
         };
@@ -174,6 +176,15 @@ fn granules(
                 _ if derives_from(op, index) => {}
                 _ => limit(arg, None),
             }
+        }
+    }
+    // A vector is not cut into granules.
+    for (pointer, moved) in function
+        .instructions()
+        .filter_map(|value| function.plain_access(value))
+    {
+        if let Some(owner) = owners[pointer].filter(|_| moved.is_vector()) {
+            granules[owner] = granules[owner].filter(|&granule| granule == function.bytes(moved));
         }
     }
     granules

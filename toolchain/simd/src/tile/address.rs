@@ -19,7 +19,7 @@ use crate::ir::{
 const SEPARATE_CONSTANT: i64 = 1 << 19;
 
 /// Sums are followed this deep.
-const DEPTH: u32 = 12;
+const DEPTH: u32 = 24;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Term {
@@ -32,6 +32,8 @@ struct Term {
 struct Sum<'a> {
     terms: Vec<Term>,
     constant: i64,
+    /// Whether only the low 32 bits count.
+    wraps: bool,
     options: &'a Options,
 }
 
@@ -42,21 +44,55 @@ pub fn regroup_addresses(function: &mut Function, axes: Axes, options: &Options)
         if *b.op(value) != Op::Offset || divergence.shapes[value].is_uniform() {
             return None;
         }
-        let mut sum = Sum {
-            terms: Vec::new(),
-            constant: 0,
-            options,
-        };
-        let mut root = value;
-        while let (Op::Offset, &[base, bytes]) = (b.op(root), b.args(root)) {
-            sum.add(b, bytes, None, 1, DEPTH);
-            root = base;
+        let root = b.root(value);
+        let is_small = options.assumes.small
+            || matches!(b.ty(root).space(), Some(Space::Local | Space::Private));
+        let mut sum = Sum::of(b, value, false, options);
+        if b.function.word == Type::I64 && is_small && sum.gains_from_wrapping(&divergence) {
+            let wrapping = Sum::of(b, value, true, options);
+            if wrapping.has_short_strides(&divergence) {
+                sum = wrapping;
+            }
         }
         Some(sum.build(b, root, &divergence, &homes))
     });
 }
 
-impl Sum<'_> {
+impl<'a> Sum<'a> {
+    fn of(f: &Function, mut pointer: Value, wraps: bool, options: &'a Options) -> Sum<'a> {
+        let mut sum = Sum {
+            terms: Vec::new(),
+            constant: 0,
+            wraps,
+            options,
+        };
+        while let (Op::Offset, &[base, bytes]) = (f.op(pointer), f.args(pointer)) {
+            sum.add(f, bytes, None, 1, DEPTH);
+            pointer = base;
+        }
+        if wraps {
+            sum.constant = sign_extend(sum.constant, 32);
+        }
+        sum
+    }
+
+    fn gains_from_wrapping(&self, divergence: &Divergence) -> bool {
+        self.terms
+            .iter()
+            .any(|term| match divergence.shapes[term.value].stride {
+                None => true,
+                Some(stride) => stride != 0 && term.extension.is_some(),
+            })
+    }
+
+    /// A long stride could take an inactive first lane out of range.
+    fn has_short_strides(&self, divergence: &Divergence) -> bool {
+        self.terms.iter().all(|term| {
+            let stride = divergence.shapes[term.value].stride.unwrap_or(0);
+            stride.wrapping_mul(term.factor).unsigned_abs() <= 1 << 12
+        })
+    }
+
     fn add(
         &mut self,
         f: &Function,
@@ -77,13 +113,15 @@ impl Sum<'_> {
             return;
         }
         let args = f.args(value);
+        let is_modular = self.wraps && f.bits(f.ty(value)) >= 32;
         let exact = |no_wrap: NoWrap| match extension {
+            _ if is_modular => true,
             None => true,
             Some(CastOp::ZeroExtend) => no_wrap.unsigned,
             Some(_) => no_wrap.signed,
         };
         match *f.op(value) {
-            _ if depth == 0 => {}
+            _ if depth == 0 || self.terms.len() > DEPTH as usize => {}
             Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), no_wrap) if exact(no_wrap) => {
                 let second = if op == BinaryOp::Sub {
                     factor.wrapping_neg()
@@ -160,23 +198,8 @@ impl Sum<'_> {
                 term.value,
             )
         });
-        let is_small = self.options.assumes.small
-            || matches!(b.ty(root).space(), Some(Space::Local | Space::Private));
-        let gains = |term: &Term| match shape(term).stride {
-            None => true,
-            Some(stride) => stride != 0 && term.extension.is_some(),
-        };
-        // A long stride could take an inactive first lane out of range.
-        let is_short = |term: &Term| {
-            let stride = shape(term).stride.unwrap_or(0).wrapping_mul(term.factor);
-            stride.unsigned_abs() <= 1 << 12
-        };
         let word = b.function.word;
-        if word == Type::I64
-            && is_small
-            && self.terms.iter().any(gains)
-            && self.terms.iter().all(is_short)
-        {
+        if self.wraps {
             let separate = self.constant % SEPARATE_CONSTANT;
             let mut total = b.int(Type::I32, self.constant - separate);
             for term in self.terms {

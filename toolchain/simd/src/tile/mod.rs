@@ -5,16 +5,16 @@
 
 mod address;
 mod linearise;
-mod plan;
 mod speculate;
 mod twin;
+mod unroll;
 
-pub use plan::{choose_layout, items_per_block, lanes};
+pub use unroll::unroll_walks;
 
-use crate::analysis::{Axes, Cfg, Divergence, Loops, Shapes};
-use crate::cleanup::{merge_returns, normalise_loops, simplify};
-use crate::ir::{Function, Op, Pseudo};
-use crate::{Effort, Error, Options, check};
+use crate::analysis::{Axes, Divergence, Shape, Shapes, Slopes, row_slopes};
+use crate::cleanup::simplify;
+use crate::ir::{Function, Op, Pseudo, Query};
+use crate::{Error, Options, check};
 
 /// The dimensions of the index space that lanes and rows run along.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,14 +36,19 @@ pub struct Tile {
     pub lanes: u16,
     pub columns: u16,
     pub rows: u16,
+    /// The rows whose vectors share a register, where groups are narrower than one.
+    pub joined: u16,
 }
 
 impl Tile {
+    pub const SCALAR: Tile = Tile::vector(1);
+
     pub const fn vector(lanes: u16) -> Tile {
         Tile {
             lanes,
             columns: 1,
             rows: 1,
+            joined: 1,
         }
     }
 
@@ -54,7 +59,7 @@ impl Tile {
 
     fn axes(self, layout: Layout) -> Axes {
         Axes::Tile {
-            lanes: (self.lanes > 1).then_some(layout.lanes),
+            lanes: (self.width() > 1).then_some(layout.lanes),
             rows: (self.rows > 1).then_some(layout.rows),
         }
     }
@@ -63,6 +68,7 @@ impl Tile {
 pub struct Body {
     pub function: Function,
     pub shapes: Shapes,
+    pub row_slopes: Slopes,
     pub tile: Tile,
 }
 
@@ -96,6 +102,8 @@ pub struct Setting<'a> {
     pub lanes: u16,
     /// The greatest width of a tile.
     pub widest: u16,
+    /// The work-items that would fill a register.
+    pub full_lanes: u16,
     pub has_barriers: bool,
 }
 
@@ -110,36 +118,35 @@ enum Duty {
 }
 
 impl Setting<'_> {
-    /// Returns the bodies, and the reason if they are not vectorised.
-    pub fn bodies(&self, region: &Function) -> Result<(Bodies, Option<&'static str>), Error> {
-        let mut region = region.clone();
-        let scalar = Tile::vector(1);
-        if plan::is_same_for_all(&region) {
-            return Ok((Bodies::Once(self.body(region, scalar, Duty::Whole)?), None));
-        }
-        let (tile, reason) = if self.options.effort == Effort::Scalar {
-            (scalar, None)
-        } else if Loops::new(&Cfg::new(&region)).reducible {
-            merge_returns(&mut region);
-            normalise_loops(&mut region);
-            plan::choose_tile(&region, self)
-        } else {
-            (scalar, Some("a loop has several entries"))
-        };
+    /// The body for whole tiles, which may give up. Unless the tile is a single work-item, the region
+    /// must have one return and normalised loops.
+    pub fn wide_body(&self, region: &Function, tile: Tile) -> Result<Body, Error> {
+        self.body(region.clone(), tile, Duty::Common)
+    }
 
+    /// Adds what it takes to run the work-items that `wide` does not.
+    pub fn bodies(
+        &self,
+        region: Function,
+        tile: Tile,
+        wide: Option<Body>,
+    ) -> Result<Bodies, Error> {
+        if is_same_for_all(&region) {
+            return Ok(Bodies::Once(self.body(
+                region,
+                Tile::SCALAR,
+                Duty::Whole,
+            )?));
+        }
         let assumes = &self.options.assumes;
         let divides = |tile: Tile| {
             let [width, height, _] = self.layout.dimensions();
             let fits = |size: [u32; 3]| {
-                size[width] % u32::from(tile.width()) == 0
-                    && size[height] % u32::from(tile.rows) == 0
+                size[width].is_multiple_of(tile.width().into())
+                    && size[height].is_multiple_of(tile.rows.into())
             };
-            tile == scalar || (assumes.small && assumes.local_size.is_some_and(fits))
+            tile == Tile::SCALAR || (assumes.small && assumes.local_size.is_some_and(fits))
         };
-        let vector = Tile::vector(tile.lanes);
-        let wide = (self.options.effort == Effort::Thorough && tile != scalar)
-            .then(|| self.body(region.clone(), tile, Duty::Common))
-            .transpose()?;
         let gives_up = |body: &Body| {
             body.function
                 .instructions()
@@ -148,6 +155,7 @@ impl Setting<'_> {
         let is_covered = wide
             .as_ref()
             .is_some_and(|wide| divides(tile) && !gives_up(wide));
+        let vector = Tile::vector(tile.lanes);
         let duty = if divides(vector) {
             Duty::Whole
         } else {
@@ -156,18 +164,19 @@ impl Setting<'_> {
         let narrow = (!is_covered)
             .then(|| self.body(region, vector, duty))
             .transpose()?;
-        Ok((Bodies::Tiled { wide, narrow }, reason))
+        Ok(Bodies::Tiled { wide, narrow })
     }
 
     fn body(&self, region: Function, tile: Tile, duty: Duty) -> Result<Body, Error> {
         let axes = tile.axes(self.layout);
         let mut function = region.clone();
-        if tile == Tile::vector(1) {
+        if tile == Tile::SCALAR {
             linearise::mask_nothing(&mut function);
-            let shapes = Shapes::with_default(crate::analysis::Shape::UNIFORM);
+            let (shapes, row_slopes) = (Shapes::with_default(Shape::UNIFORM), Slopes::new());
             return Ok(Body {
                 function,
                 shapes,
+                row_slopes,
                 tile,
             });
         }
@@ -184,6 +193,7 @@ impl Setting<'_> {
         }
         let shapes = Divergence::new(&function, axes).shapes;
         Ok(Body {
+            row_slopes: row_slopes(&function, &shapes, self.layout.rows),
             function,
             shapes,
             tile,
@@ -193,4 +203,13 @@ impl Setting<'_> {
 
 fn is_expect(function: &Function, value: crate::ir::Value) -> bool {
     *function.op(value) == Op::Pseudo(Pseudo::Expect)
+}
+
+/// Whether running the region once does all that running it for each work-item would.
+pub fn is_same_for_all(region: &Function) -> bool {
+    region.instructions().all(|value| match region.op(value) {
+        Op::Query(Query::GlobalId | Query::LocalId, _) | Op::Pseudo(Pseudo::ItemBlock) => false,
+        Op::Store(access) => access.is_plain(),
+        op => !op.has_effect(),
+    })
 }

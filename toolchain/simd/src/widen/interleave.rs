@@ -5,16 +5,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::transpose::{concatenate, to_chunks, to_fields};
+use super::runs::LINE_BYTES;
+use super::transpose::{to_chunks, to_fields};
 use super::{Part, Widener};
 use crate::analysis::Shape;
 use crate::ir::{Access, Op, Space, Type, Value};
 
 /// Records with more fields than this are not loaded whole for the sake of a few.
 const MOST_FIELDS: i64 = 8;
-
-/// The bytes that one lane moves at once where records do not adjoin.
-const RUN_BYTES: i64 = 16;
 
 /// Accesses that differ only in a constant offset.
 #[derive(Clone)]
@@ -130,13 +128,17 @@ impl Widener<'_, '_> {
             .shape(base)
             .stride
             .is_none_or(|stride| stride.unsigned_abs() > size as u64);
-        (access.is_plain() && self.packs(self.moved(value)) && is_apart).then(|| Family {
-            is_store: matches!(self.f.op(value), Op::Store(_)),
-            base,
-            mask: args[args.len() - 1],
-            size,
-            members: vec![(value, offset)],
-        })
+        (access.is_plain()
+            && self.packs(self.moved(value))
+            && !self.moved(value).is_vector()
+            && is_apart)
+            .then(|| Family {
+                is_store: matches!(self.f.op(value), Op::Store(_)),
+                base,
+                mask: args[args.len() - 1],
+                size,
+                members: vec![(value, offset)],
+            })
     }
 
     fn may_alias(&self, first: Value, second: Value) -> bool {
@@ -167,7 +169,7 @@ impl Widener<'_, '_> {
                     fields <= 2 * MOST_FIELDS && (0..fields).all(|field| is_present(&field));
                 is_whole || (fields <= MOST_FIELDS && (can_mask || !family.is_store))
             });
-            let longest = (RUN_BYTES / size).min(self.tile.lanes.into()).min(4);
+            let longest = (self.options.machine.run_bytes() / size).min(self.tile.lanes.into());
             let run = 1 << (0..longest).take_while(is_present).count().ilog2();
             let fields = record.unwrap_or(run);
             if fields > 1 {
@@ -245,34 +247,12 @@ impl Widener<'_, '_> {
         (0..group.fields).map(chunk).collect()
     }
 
-    /// The address of each lane's run of fields. Lanes that are off get a safe one.
-    fn run_starts(&mut self, group: &Group, part: Part, mask: Option<Value>) -> Vec<Value> {
-        let (base, lanes) = (group.family.base, 0..i64::from(self.tile.lanes));
-        if let (Some(stride), None) = (self.shape(base).stride, mask) {
-            let first = self.scalar(base, part);
-            let start = |lane: i64| group.start.wrapping_add(lane.wrapping_mul(stride));
-            return lanes
-                .map(|lane| self.b.offset_by(first, start(lane)))
-                .collect();
-        }
-        let addresses = self.vector(base, part);
-        let mut addresses = self.b.offset_by(addresses, group.start);
-        if let Some(mask) = mask {
-            addresses = self.or_dummy(mask, addresses);
-        }
-        lanes.map(|lane| self.b.extract(addresses, lane)).collect()
-    }
-
     fn load_group(&mut self, group: &Group, part: Part, mask: Option<Value>) -> Vec<Value> {
         let (ty, size) = (self.field_type(group), group.family.size);
         let lanes = i64::from(self.tile.lanes);
         if !group.adjoins {
-            let run = ty.with_lanes(group.fields as u16);
-            let starts = self.run_starts(group, part, mask).into_iter();
-            let runs: Vec<Value> = starts.map(|start| self.b.load(run, start, 1)).collect();
-            let chunks = runs.chunks((lanes / group.fields) as usize);
-            let chunks: Vec<Value> = chunks.map(|runs| concatenate(self.b, runs)).collect();
-            return to_fields(self.b, &chunks);
+            let starts = self.lane_addresses(group.family.base, group.start, part, mask);
+            return self.load_runs(&starts, ty.element(), group.fields as usize);
         }
         let reach = self.reach(group.family.base, Access::aligned(1));
         let last = group
@@ -322,24 +302,28 @@ impl Widener<'_, '_> {
             None => self.b.undef(ty),
         });
         let fields: Vec<Value> = fields.collect();
-        let chunks = to_chunks(self.b, &fields);
+        let base = group.family.base;
+        let is_marked = |&(store, _): &(Value, i64)| matches!(self.f.op(store), Op::Store(access) if access.streaming);
+        let streams = mask.is_none() && group.family.members.iter().all(is_marked);
         if !group.adjoins {
-            for (start, lane) in self.run_starts(group, part, mask).into_iter().zip(0..) {
-                let (first, lanes) = (lane * group.fields as i32, i32::from(self.tile.lanes));
-                let (chunk, within) = (chunks[(first / lanes) as usize], first % lanes);
-                let run = self
-                    .b
-                    .shuffle(chunk, chunk, within..within + group.fields as i32);
-                self.b.store(start, run, 1);
-            }
-            return;
+            let starts = self.lane_addresses(base, group.start, part, mask);
+            let stores = self.split_runs(&starts, fields);
+            return self.store_all(
+                &stores,
+                streams && self.runs_fill_lines(base, group.fields * size),
+            );
         }
-        let reach = self.reach(group.family.base, Access::aligned(1));
-        let first = self.scalar(group.family.base, part);
+        let (first, bytes) = (self.scalar(base, part), self.b.bytes(ty) as i64);
+        let chunks = to_chunks(self.b, &fields).into_iter().zip(0..);
+        let stores = chunks
+            .map(|(chunk, index)| (self.b.offset_by(first, group.start + index * bytes), chunk));
+        let stores: Vec<(Value, Value)> = stores.collect();
         let masks = self.chunk_masks(group, mask, |field| member(field).is_some());
-        for ((chunk, mask), index) in chunks.into_iter().zip(masks).zip(0..) {
-            let bytes = group.start + index * self.b.bytes(ty) as i64;
-            let address = self.b.offset_by(first, bytes);
+        if masks.iter().all(Option::is_none) {
+            return self.store_all(&stores, streams && group.fields * bytes % LINE_BYTES == 0);
+        }
+        let reach = self.reach(base, Access::aligned(1));
+        for ((address, chunk), mask) in stores.into_iter().zip(masks) {
             self.store_run(address, chunk, mask, reach);
         }
     }

@@ -2,6 +2,8 @@
 
 use crosscl_abi::entry::MEMORY_MARGIN;
 
+use super::exchange::Exchange;
+use super::runs::LINE_BYTES;
 use super::{Part, Widener};
 use crate::analysis::Shape;
 use crate::ir::{Access, BinaryOp, Builder, CastOp, Intrinsic, Op, Space, Type, Value};
@@ -14,6 +16,23 @@ pub struct Reach {
     pub may_overhang: bool,
 }
 
+/// Where the lanes of one vector lie.
+#[derive(Clone, Copy)]
+enum Pattern {
+    /// Next to each other.
+    Run(Order),
+    Scattered,
+    /// Apart, and such that no gather or scatter can move them.
+    Separate,
+}
+
+#[derive(Clone, Copy)]
+enum Order {
+    Forward,
+    Backward,
+    Exchanged(Exchange),
+}
+
 impl Widener<'_, '_> {
     /// Whether vectors of `ty` have one lane every `bytes(ty)` bytes.
     pub(super) fn packs(&self, ty: Type) -> bool {
@@ -23,7 +42,13 @@ impl Widener<'_, '_> {
     pub(super) fn reach(&self, pointer: Value, access: Access) -> Reach {
         let shape = self.shape(pointer);
         // Some lane of the tile is on, and its address is valid; other rows' may be anything.
-        let span = shape.stride.map(|stride| {
+        let sizes = [1, 2, 4, 8].into_iter();
+        let exchanged = || {
+            sizes
+                .clone()
+                .find(|&size| self.find_exchange(pointer, size).is_some())
+        };
+        let span = shape.stride.or_else(exchanged).map(|stride| {
             stride
                 .unsigned_abs()
                 .saturating_mul(self.tile.width().into())
@@ -62,7 +87,7 @@ impl Widener<'_, '_> {
 
     pub(super) fn load(&mut self, value: Value, access: Access) {
         let (pointer, mask, ty) = (self.f.args(value)[0], self.mask_of(value), self.f.ty(value));
-        let (shape, size) = (self.shape(pointer), self.f.bytes(ty) as i64);
+        let shape = self.shape(pointer);
         if shape.is_scalar() {
             return self.define(value, |w, part| {
                 let is_active = w.row_is_active(mask.filter(|_| shape.rows), part.row);
@@ -74,16 +99,34 @@ impl Widener<'_, '_> {
         if !self.packs(ty) {
             return self.serial(value, &[]);
         }
+        if let Some(rows) = self.rows_in_run(pointer, ty).filter(|_| mask.is_none()) {
+            for bundle in self.bundles_of(Shape::VARYING, rows) {
+                let starts = self.lane_addresses(pointer, 0, bundle.first, None);
+                for (part, field) in bundle.parts().zip(self.load_runs(&starts, ty, rows.into())) {
+                    self.set_part(value, part, field);
+                }
+            }
+            return;
+        }
         let (reach, vector) = (self.reach(pointer, access), self.part_type(value));
+        let (pattern, is_masked) = (self.pattern(pointer, ty), mask.is_some());
         self.define(value, |w, part| {
             let mask = w.part_mask(mask, !shape.rows, part);
-            if shape.stride.is_none_or(|stride| stride.abs() != size) {
-                return w.gather(vector, pointer, part, mask, access);
+            match pattern {
+                Pattern::Run(order) => {
+                    let lowest = w.lowest(order, pointer, part);
+                    let mask = mask.map(|mask| w.element_mask(order, mask, ty, part));
+                    let loaded = w.load_run(vector, lowest, mask, reach);
+                    w.reorder(order, loaded, part)
+                }
+                Pattern::Scattered if is_masked || shape.stride.is_none() => {
+                    w.gather(vector, pointer, part, mask, access)
+                }
+                Pattern::Scattered | Pattern::Separate => {
+                    let starts = w.lane_addresses(pointer, 0, part, mask);
+                    w.load_runs(&starts, ty, 1)[0]
+                }
             }
-            let (lowest, order) = w.lowest(pointer, part);
-            let ordered = mask.map(|mask| order(w.b, mask));
-            let loaded = w.load_run(vector, lowest, ordered, reach);
-            order(w.b, loaded)
         });
     }
 
@@ -92,6 +135,13 @@ impl Widener<'_, '_> {
             unreachable!("a store has an address, a value and a mask");
         };
         let (shape, ty) = (self.shape(pointer), self.f.ty(stored));
+        let (streams, access) = (
+            access.streaming,
+            Access {
+                streaming: false,
+                ..access
+            },
+        );
         let rows =
             shape.rows || self.shape(stored).rows || mask.is_some_and(|m| self.shape(m).rows);
         if shape.is_scalar() && self.shape(stored).is_scalar() {
@@ -111,35 +161,98 @@ impl Widener<'_, '_> {
             return self.serial(value, &[]);
         }
         let (reach, size) = (self.reach(pointer, access), self.f.bytes(ty) as i64);
-        for part in self.parts_of(Shape { stride: None, rows }) {
+        if let Some(rows) = self.rows_in_run(pointer, ty).filter(|_| mask.is_none()) {
+            for bundle in self.bundles_of(Shape::VARYING, rows) {
+                let starts = self.lane_addresses(pointer, 0, bundle.first, None);
+                let fields = bundle
+                    .parts()
+                    .map(|part| self.vector(stored, part))
+                    .collect();
+                let stores = self.split_runs(&starts, fields);
+                self.store_all(
+                    &stores,
+                    streams && self.runs_fill_lines(pointer, size * i64::from(rows)),
+                );
+            }
+            return;
+        }
+        let parts: Vec<Part> = self.parts_of(Shape { stride: None, rows }).collect();
+        let fills_lines = size * i64::from(self.tile.width()) % LINE_BYTES == 0;
+        if streams && fills_lines && mask.is_none() && shape.stride == Some(size) {
+            for row in parts.chunks(self.tile.columns.into()) {
+                let stores = row
+                    .iter()
+                    .map(|&part| (self.scalar(pointer, part), self.vector(stored, part)));
+                let stores: Vec<(Value, Value)> = stores.collect();
+                self.store_all(&stores, true);
+            }
+            return;
+        }
+        let pattern = self.pattern(pointer, ty);
+        for part in parts {
             let (mask, vector) = (self.part_mask(mask, false, part), self.vector(stored, part));
-            match shape.stride {
-                Some(0) => self.store_one_lane(pointer, vector, part, mask, access),
-                Some(stride) if stride.abs() == size => {
-                    let (lowest, order) = self.lowest(pointer, part);
-                    let (vector, mask) = (order(self.b, vector), mask.map(|m| order(self.b, m)));
+            match pattern {
+                Pattern::Run(order) => {
+                    let lowest = self.lowest(order, pointer, part);
+                    let mask = mask.map(|mask| self.element_mask(order, mask, ty, part));
+                    let vector = self.reorder(order, vector, part);
                     self.store_run(lowest, vector, mask, reach);
                 }
-                _ => self.scatter(pointer, vector, part, mask, access),
+                Pattern::Scattered if shape.is_scalar() => {
+                    self.store_one_lane(pointer, vector, part, mask, access)
+                }
+                Pattern::Scattered if mask.is_some() || shape.stride.is_none() => {
+                    self.scatter(pointer, vector, part, mask, access);
+                }
+                Pattern::Scattered | Pattern::Separate => {
+                    let starts = self.lane_addresses(pointer, 0, part, mask);
+                    let stores = self.split_runs(&starts, vec![vector]);
+                    self.store_all(&stores, false);
+                }
             }
         }
     }
 
-    /// The lowest address of a contiguous or reversed part, and what puts its lanes in that order.
-    fn lowest(&mut self, pointer: Value, part: Part) -> (Value, fn(&mut Builder, Value) -> Value) {
-        let first = self.scalar(pointer, part);
+    fn pattern(&self, pointer: Value, ty: Type) -> Pattern {
+        let size = self.f.bytes(ty) as i64;
         match self.shape(pointer).stride {
-            Some(stride @ ..0) => {
-                let last = self
-                    .b
-                    .offset_by(first, stride * (i64::from(self.tile.lanes) - 1));
-                (last, |b, vector| {
-                    let lanes = i32::from(b.ty(vector).lanes);
-                    b.shuffle(vector, vector, (0..lanes).rev())
-                })
+            _ if self.tile.lanes == 1 => Pattern::Separate,
+            Some(stride) if stride == size && ty.lanes.is_power_of_two() => {
+                Pattern::Run(Order::Forward)
             }
-            _ => (first, |_, vector| vector),
+            _ if ty.is_vector() => Pattern::Separate,
+            Some(stride) if stride == -size => Pattern::Run(Order::Backward),
+            _ => match self.find_exchange(pointer, size) {
+                Some(exchange) => Pattern::Run(Order::Exchanged(exchange)),
+                None => Pattern::Scattered,
+            },
         }
+    }
+
+    /// The lowest address that `part` reaches.
+    fn lowest(&mut self, order: Order, pointer: Value, part: Part) -> Value {
+        if let Order::Exchanged(exchange) = order {
+            return self.exchange_start(exchange, pointer, part);
+        }
+        let first = self.scalar(pointer, part);
+        let stride = self.shape(pointer).stride.unwrap_or(0);
+        self.b
+            .offset_by(first, stride.min(0) * (i64::from(self.tile.lanes) - 1))
+    }
+
+    /// Takes `vector` from the order of lanes to that of memory, or back.
+    fn reorder(&mut self, order: Order, vector: Value, part: Part) -> Value {
+        match order {
+            Order::Forward => vector,
+            Order::Backward => self.b.pick(vector, (0..self.tile.lanes.into()).rev()),
+            Order::Exchanged(exchange) => self.exchange_lanes(exchange, vector, part),
+        }
+    }
+
+    /// Which elements of a run of `ty`s belong to the lanes of `mask`.
+    fn element_mask(&mut self, order: Order, mask: Value, ty: Type, part: Part) -> Value {
+        let ordered = self.reorder(order, mask, part);
+        self.b.spread(ordered, ty.lanes)
     }
 
     pub(super) fn can_mask(&self, ty: Type) -> bool {

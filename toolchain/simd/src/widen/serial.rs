@@ -131,6 +131,7 @@ impl Widener<'_, '_> {
             .collect();
 
         let (header, after) = (self.b.add_block(), self.b.add_block());
+        self.b.blocks[header].trips = lanes.into();
         let bits = mask_bits(self.b, mask);
         let go_on = |b: &mut Builder, left: Value| {
             let condition = b.compare_with(IntPredicate::Ne, left, 0);

@@ -62,12 +62,18 @@ fn pick(b: &mut Builder, sources: &[Value], positions: impl Iterator<Item = usiz
     picked
 }
 
-/// One vector of all `pieces`, whose number is a power of two.
-pub fn concatenate(b: &mut Builder, pieces: &[Value]) -> Value {
-    if let &[only] = pieces {
-        return only;
+/// Transposes each square of elements that `rows` hold side by side. Their number is a power of two.
+pub fn transpose_squares(b: &mut Builder, mut rows: Vec<Value>) -> Vec<Value> {
+    let (side, lanes) = (rows.len(), usize::from(b.ty(rows[0]).lanes));
+    for _ in 0..side.ilog2() {
+        let zipped = (0..side).map(|row| {
+            let picks = (0..lanes).map(|lane| {
+                let (square, within) = (lane - lane % side, lane % side);
+                (square + row % 2 * side / 2 + within / 2 + within % 2 * lanes) as i32
+            });
+            b.shuffle(rows[row / 2], rows[row / 2 + side / 2], picks)
+        });
+        rows = zipped.collect();
     }
-    let (low, high) = pieces.split_at(pieces.len() / 2);
-    let (low, high) = (concatenate(b, low), concatenate(b, high));
-    b.shuffle(low, high, 0..2 * i32::from(b.ty(low).lanes))
+    rows
 }

@@ -7,6 +7,8 @@ use crosscl_abi::specialisation::{SMALL_LIMIT, Specialisation};
 
 use crate::driver::{Address, NdRange};
 
+const MOST_BYTES_PER_ITEM: u64 = 256;
+
 /// Each fact is worked out only when it is asked for, since every launch asks.
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
@@ -21,6 +23,8 @@ impl Facts<'_> {
     /// Whether a variant may run this launch.
     pub fn satisfy(&self, assumes: &Specialisation) -> bool {
         (assumes.scalars.iter()).all(|&(index, bits)| self.scalar(index) == Some(bits))
+            && (assumes.global_size.iter().zip(self.range.global_size))
+                .all(|(assumed, size)| assumed.is_none_or(|assumed| u64::from(assumed) == size))
             && (assumes.work_dim).is_none_or(|work_dim| work_dim == self.range.work_dim)
             && (assumes.local_size).is_none_or(|size| self.local_size() == Some(size))
             && (!assumes.zero_offset || self.zero_offset())
@@ -34,6 +38,7 @@ impl Facts<'_> {
         let value = |&index| Some((index, self.scalar(index)?));
         Specialisation {
             local_size: self.local_size(),
+            global_size: self.range.global_size.map(|size| size.try_into().ok()),
             work_dim: Some(self.range.work_dim),
             zero_offset: self.zero_offset(),
             small: self.small(),
@@ -80,7 +85,18 @@ impl Facts<'_> {
     }
 
     fn exceeds_cache(&self) -> bool {
-        self.buffer_sizes().sum::<u64>() > self.cache_bytes
+        // A launch with few work-items is unlikely to touch all of its buffers.
+        let items = self
+            .range
+            .global_size
+            .into_iter()
+            .fold(1, u64::saturating_mul);
+        let touched = self
+            .buffer_sizes()
+            .sum::<u64>()
+            .min(items.saturating_mul(MOST_BYTES_PER_ITEM));
+        // The cache holds other things too.
+        touched > self.cache_bytes / 4 * 3
     }
 
     fn buffer_sizes(&self) -> impl Iterator<Item = u64> {

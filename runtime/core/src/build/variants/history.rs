@@ -6,11 +6,17 @@ use smallvec::SmallVec;
 
 use super::facts::Facts;
 
-/// A scalar may take this many values, and the local size this many, and still be assumed.
+/// A scalar or a size may take this many values and still be assumed.
 const SCALAR_VALUES: usize = 2;
+const GLOBAL_SIZES: usize = 2;
 const LOCAL_SIZES: usize = 4;
 
+/// A global size up to this decides which tiles fit, even if the kernel never reads it.
+const NARROW_GLOBAL_SIZE: u32 = 256;
+
 pub struct History {
+    global_sizes: [Seen<u64>; 3],
+    reads_global_size: bool,
     /// `None` if the kernel ignores groups.
     local_sizes: Option<Seen<Option<[u32; 3]>>>,
     scalars: Vec<(u32, Seen<Option<u64>>)>,
@@ -20,12 +26,17 @@ impl History {
     pub fn new(schedule: &Schedule) -> History {
         let scalars = schedule.specialisable_arguments.iter();
         History {
+            global_sizes: [(); 3].map(|()| Seen::new(GLOBAL_SIZES)),
+            reads_global_size: schedule.reads_global_size,
             local_sizes: (!schedule.ignores_groups).then(|| Seen::new(LOCAL_SIZES)),
             scalars: (scalars.map(|&index| (index, Seen::new(SCALAR_VALUES)))).collect(),
         }
     }
 
     pub fn note(&mut self, facts: &Facts<'_>) {
+        for (seen, size) in self.global_sizes.iter_mut().zip(facts.range.global_size) {
+            seen.note(size);
+        }
         if let Some(seen) = &mut self.local_sizes {
             seen.note(facts.local_size());
         }
@@ -41,6 +52,11 @@ impl History {
         let mut assumes = facts.specialisation(&steady);
         if !self.local_sizes.as_ref().is_some_and(Seen::is_steady) {
             assumes.local_size = None;
+        }
+        for (assumed, seen) in assumes.global_size.iter_mut().zip(&self.global_sizes) {
+            let shapes_tiles = |size: u32| size <= NARROW_GLOBAL_SIZE && self.local_sizes.is_none();
+            *assumed = assumed
+                .filter(|&size| seen.is_steady() && (self.reads_global_size || shapes_tiles(size)));
         }
         assumes
     }

@@ -282,16 +282,13 @@ impl Shared {
 
     fn load(&self, assumes: Specialisation, code: &Code) -> Option<Loaded> {
         let name = &self.kernel.signature.name;
-        let mut code = code.clone();
-        // Code that assumes a local size must get that size, even if it no longer asks for it.
-        code.kernels.first_mut()?.schedule.ignores_groups &= assumes.local_size.is_none();
-        let variant = &code.kernels[0];
+        let variant = code.kernels.first()?;
         // Core has placed the `__local` arguments after the general code's variables.
         if variant.local_bytes > self.kernel.local_bytes {
             tracing::warn!("no variant of {name}: it needs more local memory");
             return None;
         }
-        let functions = self.program.session.load(&code);
+        let functions = self.program.session.load(code);
         let functions = functions.map_err(|error| tracing::warn!("no variant of {name}: {error}"));
         let function = functions.ok()?.into_iter().next()?;
         let summary = &variant.schedule.summary;

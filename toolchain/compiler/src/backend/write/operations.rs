@@ -55,6 +55,10 @@ impl FunctionWriter<'_, '_> {
                 let least = if ty.element() == Type::BOOL { 0 } else { -1 };
                 self.shuffle(first, second, lanes.iter().map(|&lane| lane.max(least)))
             }
+            (Op::Permute, _) if ty.lanes == 16 => {
+                self.call("llvm.x86.avx512.permvar.si.512", ty, &args)
+            }
+            (Op::Permute, _) => self.call("llvm.x86.avx2.permd", ty, &args),
             (Op::Any, [mask]) => self.test_lanes(Quantifier::Any, mask.clone()),
             (Op::All, [mask]) => self.test_lanes(Quantifier::All, mask.clone()),
 

@@ -1,0 +1,225 @@
+//! Finds a region's tile: it starts with one vector, and doubles whatever gains most until nothing does.
+
+use super::cost::{UNKNOWN_TRIPS, estimate};
+use crate::analysis::{Axes, Cfg, Counter, Divergence, Loops, is_id};
+use crate::cleanup::{merge_returns, normalise_loops};
+use crate::ir::{AtomicOp, Block, Function, Op, Pseudo};
+use crate::prepare::ItemMemory;
+use crate::tile::{Body, Setting, Tile, is_same_for_all, unroll_walks};
+use crate::{Effort, Error, check, group};
+
+/// A tile's instructions, counted once for each of its vectors, stay below this.
+const CODE_BUDGET: usize = 3000;
+
+/// Twice the code takes longer to compile, so it must save this much of the time in the kernel's
+/// hottest regions.
+const LEAST_GAIN: f64 = 0.05;
+
+/// The most rows, and the most where groups may turn out flat.
+const MOST_ROWS: u32 = 16;
+const MOST_ROWS_UNSEEN: u32 = 4;
+
+/// The cost of the mask that a vector at the edge of a group has.
+const EDGE_COST: f64 = 1.1;
+
+pub struct Choice {
+    /// With normalised loops, unless the tile is a single work-item.
+    pub region: Function,
+    pub tile: Tile,
+    pub wide: Option<Body>,
+    /// Estimated cycles for each work-item, if there was anything to compare.
+    pub time: f64,
+    pub why_scalar: Option<&'static str>,
+}
+
+pub struct Search<'a> {
+    setting: &'a Setting<'a>,
+    memory: ItemMemory,
+}
+
+struct Trial {
+    body: Body,
+    /// For each work-item of a whole tile.
+    time: f64,
+    spills: bool,
+}
+
+impl<'a> Search<'a> {
+    /// `share` is how often the region runs, relative to the kernel's most frequent one.
+    pub fn run(
+        region: &Function,
+        setting: &'a Setting<'a>,
+        memory: ItemMemory,
+        share: f64,
+    ) -> Result<Choice, Error> {
+        let search = Search { setting, memory };
+        let mut choice = Choice {
+            region: region.clone(),
+            tile: Tile::SCALAR,
+            wide: None,
+            time: 0.0,
+            why_scalar: None,
+        };
+        if setting.options.effort == Effort::Scalar || is_same_for_all(region) {
+            return Ok(choice);
+        }
+        let mut divergence = None;
+        if Loops::new(&Cfg::new(region)).reducible {
+            merge_returns(&mut choice.region);
+            normalise_loops(&mut choice.region);
+            let (lanes, rows) = (Some(setting.layout.lanes), Some(setting.layout.rows));
+            let found = Divergence::new(&choice.region, Axes::Tile { lanes, rows });
+            note_trips(&mut choice.region, &found);
+            match may_wait_for_another(&choice.region, &found) {
+                true => choice.why_scalar = Some("a loop may wait for a lock"),
+                false => divergence = Some(found).filter(|_| setting.widest > 1),
+            }
+        } else {
+            choice.why_scalar = Some("a loop has several entries");
+        }
+        if setting.options.effort < Effort::Thorough {
+            choice.tile = divergence.map_or(Tile::SCALAR, |_| Tile::vector(setting.lanes));
+            return Ok(choice);
+        }
+
+        // Without barriers, scalar code is a form of its own.
+        choice.time = f64::INFINITY;
+        if divergence.is_none() || setting.has_barriers {
+            choice.time = search.try_tile(&choice.region, Tile::SCALAR)?.time;
+        }
+        if let Some(divergence) = divergence {
+            let mut unrolled = choice.region.clone();
+            unroll_walks(&mut unrolled, &divergence, setting);
+            check("unroll", &unrolled)?;
+            let (body, time) = search.climb(&unrolled, share)?;
+            if time < choice.time {
+                (choice.tile, choice.time) = (body.tile, time);
+                choice.wide = Some(body).filter(|body| body.tile != Tile::SCALAR);
+            }
+            if choice.tile == Tile::SCALAR {
+                choice.why_scalar = Some("that is estimated to be fastest");
+            }
+        }
+        Ok(choice)
+    }
+
+    fn climb(&self, region: &Function, share: f64) -> Result<(Body, f64), Error> {
+        let size = region.instructions().count();
+        let has_rows = region.instructions().any(|value| {
+            let op = region.op(value);
+            let is_placed = self.setting.has_barriers && *op == Op::Pseudo(Pseudo::ItemBlock);
+            is_id(op, self.setting.layout.rows) || is_placed
+        });
+        let mut best = self.try_tile(region, Tile::vector(self.setting.lanes))?;
+        if best.spills && best.body.tile.lanes > 2 {
+            let half = self.try_tile(region, Tile::vector(best.body.tile.lanes / 2))?;
+            if half.time < best.time {
+                best = half;
+            }
+        }
+        let edge_time = best.time * EDGE_COST;
+        let overall = |trial: &Trial| self.with_edges(trial.body.tile, trial.time, edge_time);
+        let needed = 1.0 - LEAST_GAIN / share.max(0.2);
+        loop {
+            let mut winner: Option<Trial> = None;
+            for tile in self.neighbours(best.body.tile, has_rows) {
+                if size * usize::from(tile.columns * tile.rows) <= CODE_BUDGET {
+                    let trial = self.try_tile(region, tile)?;
+                    if overall(&trial) < winner.as_ref().map_or(overall(&best) * needed, overall) {
+                        winner = Some(trial);
+                    }
+                }
+            }
+            let Some(winner) = winner else {
+                let time = overall(&best);
+                return Ok((best.body, time));
+            };
+            best = winner;
+        }
+    }
+
+    fn neighbours(&self, tile: Tile, has_rows: bool) -> Vec<Tile> {
+        let Setting {
+            options,
+            layout,
+            widest,
+            full_lanes,
+            ..
+        } = *self.setting;
+        let unseen = if options.assumes.small && !self.setting.has_barriers {
+            MOST_ROWS
+        } else {
+            MOST_ROWS_UNSEEN
+        };
+        let most_rows = options
+            .extent(layout.rows)
+            .map_or(unseen, |rows| rows.min(MOST_ROWS));
+        let mut tiles = Vec::new();
+        if tile.width() < widest {
+            tiles.push(Tile {
+                columns: 2 * tile.columns,
+                ..tile
+            });
+        }
+        if has_rows && u32::from(2 * tile.rows) <= most_rows && tile.width() > 1 {
+            let taller = Tile {
+                rows: 2 * tile.rows,
+                ..tile
+            };
+            tiles.push(taller);
+            if tile.lanes * tile.joined < full_lanes && tile.lanes > 1 {
+                tiles.push(Tile {
+                    joined: 2 * tile.joined,
+                    ..taller
+                });
+            }
+        }
+        tiles
+    }
+
+    /// The mean time of a work-item, where those that no whole tile covers run in single vectors.
+    fn with_edges(&self, tile: Tile, time: f64, edge_time: f64) -> f64 {
+        let Setting {
+            options, layout, ..
+        } = *self.setting;
+        let (width, rows) = (u32::from(tile.width()), u32::from(tile.rows));
+        let along = options.extent(layout.lanes).unwrap_or(width);
+        let across = options.extent(layout.rows).unwrap_or(rows);
+        let covered = f64::from(along / width * width) * f64::from(across / rows * rows);
+        let padded = f64::from(along.next_multiple_of(tile.lanes.into())) * f64::from(across);
+        (covered * time + (padded - covered) * edge_time) / (f64::from(along) * f64::from(across))
+    }
+
+    fn try_tile(&self, region: &Function, tile: Tile) -> Result<Trial, Error> {
+        let body = self.setting.wide_body(region, tile)?;
+        let function = group::trial(&body, self.setting, self.memory)?;
+        let items = tile.width() * tile.rows;
+        let found = estimate(&function, items, &self.setting.options.machine);
+        Ok(Trial {
+            body,
+            time: found.cycles / f64::from(items),
+            spills: found.spills,
+        })
+    }
+}
+
+/// Writes down how often each loop is likely to repeat, while its counter is still plain to see.
+fn note_trips(region: &mut Function, divergence: &Divergence) {
+    for (id, data) in &divergence.loops.all {
+        let counter = Counter::of(region, &divergence.cfg, &divergence.loops, id);
+        let trips = counter.and_then(|counter| counter.trips(region));
+        region.blocks[data.header].trips = trips.unwrap_or(UNKNOWN_TRIPS);
+    }
+}
+
+/// Lanes run in step, so one that spins on a lock would stop its holder from releasing it.
+fn may_wait_for_another(region: &Function, divergence: &Divergence) -> bool {
+    let in_loop = |block: &&Block| divergence.loops.depth(**block) > 0;
+    let blocks = divergence.cfg.order.iter().filter(in_loop);
+    (blocks.flat_map(|&block| region.blocks[block].values())).any(|value| {
+        matches!(
+            region.op(value),
+            Op::CompareExchange(_) | Op::Atomic(AtomicOp::Exchange, _)
+        )
+    })
+}
