@@ -20,6 +20,8 @@ pub struct Counters {
     pub base: Expression,
     pub length: usize,
     pub operation: Atomic,
+    /// Where every update is tallied, if they are.
+    pub tally: Option<Expression>,
 }
 
 impl Output {
@@ -412,6 +414,13 @@ impl Generator {
         self.pick(&[Add, Add, Add, Sub, Min, Max, And, Or, Xor])
     }
 
+    pub(super) fn tally(&mut self) -> Option<Expression> {
+        (self.scope.function.is_none() && self.percent(40)).then(|| {
+            let tally = self.buffer(Scalar::Uint.into(), Space::Global, true);
+            tally.index(Expression::literal(Scalar::Int, 0))
+        })
+    }
+
     pub(super) fn atomic(&mut self, block: &mut Block) -> bool {
         let in_kernel = self.scope.function.is_none();
         if self.scope.atomics.is_empty() && in_kernel {
@@ -420,6 +429,7 @@ impl Generator {
                 base: self.buffer(scalar.into(), Space::Global, true),
                 length: self.pick(&[1, 2, 7, 16, 200]),
                 operation: self.atomic_operation(),
+                tally: self.tally(),
             };
             self.scope.atomics.push(counters);
         }
@@ -434,15 +444,11 @@ impl Generator {
         } else {
             self.any_value(&place.ty)
         };
-        let tally = (in_kernel && self.percent(40)).then(|| {
-            let tally = self.buffer(Scalar::Uint.into(), Space::Global, true);
-            tally.index(Expression::literal(Scalar::Int, 0))
-        });
         block.push(Statement::Atomic {
             operation: counters.operation,
             place,
             value,
-            tally,
+            tally: counters.tally,
         });
         true
     }

@@ -116,6 +116,7 @@ impl Generator {
                 0 => this.leader_writes(array, block),
                 1 | 2 if is_word => {
                     this.scope.atomics = vec![Counters {
+                        tally: this.tally(),
                         base: array.base.clone(),
                         length: this.pick(&[1, 3, 16, array.length]).min(array.length),
                         operation: this.atomic_operation(),

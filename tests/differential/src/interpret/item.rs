@@ -171,9 +171,16 @@ impl<'a> Machine<'a> {
                 tally,
             } => {
                 let value = self.integer(item, value)?;
-                let [old, new] = self.atomic(item, *operation, place, value)?.map(scramble);
+                let [old, new] = self
+                    .atomic(item, (*operation, tally.is_some()), place, value)?
+                    .map(scramble);
                 if let Some(tally) = tally {
-                    self.atomic(item, Atomic::Add, tally, new.wrapping_sub(old).into())?;
+                    self.atomic(
+                        item,
+                        (Atomic::Add, false),
+                        tally,
+                        new.wrapping_sub(old).into(),
+                    )?;
                 }
             }
             Statement::Call {
@@ -219,7 +226,7 @@ impl<'a> Machine<'a> {
     fn atomic(
         &mut self,
         item: &mut Item,
-        operation: Atomic,
+        (operation, tallied): (Atomic, bool),
         place: &Expression,
         value: i128,
     ) -> Result<[u32; 2], Fault> {
@@ -229,7 +236,7 @@ impl<'a> Machine<'a> {
             Atomic::Sub => Atomic::Add,
             other => other,
         };
-        let leaf = self.leaf(item, location, Access::Atomic(commutes_with))?;
+        let leaf = self.leaf(item, location, Access::Atomic(commutes_with, tallied))?;
         let old = scalar.to_integer(leaf.ok_or(Problem::Undefined)?);
         let new = match operation {
             Atomic::Add => old + value,

@@ -16,7 +16,8 @@ pub enum Access {
     /// A store of this value, or of several. Stores of one value are taken to commute, since so many
     /// real kernels raise a flag that way.
     Write(Option<u64>),
-    Atomic(Atomic),
+    /// The flag says whether it is tallied. A tally depends on the order of updates that it misses.
+    Atomic(Atomic, bool),
 }
 
 /// Who makes an access, and when.
