@@ -25,7 +25,10 @@ impl CpuOptions {
     /// The device that a machine is under these options.
     pub fn device_info(&self, host: &Host) -> Result<DeviceInfo, DeviceError> {
         let mut host = host.clone();
-        host.threads = self.threads.unwrap_or(host.threads).min(Self::MAX_THREADS);
+        host.threads = self
+            .threads
+            .unwrap_or(host.threads)
+            .clamp(1, Self::MAX_THREADS);
         let target = self.choose_target(&mut host.machine)?;
         tracing::debug!("{} runs target {}", host.name, target.name);
         Ok(host.device_info(target, self.variants))

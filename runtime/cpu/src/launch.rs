@@ -20,6 +20,9 @@ use crate::workspace::{GroupMemory, Scratch, Workspace};
 /// A launch that goes on for this long asks for a variant, and looks for it as often.
 const LONG: Duration = Duration::from_millis(10);
 
+/// A launch shorter than this is mostly fixed costs, so a variant would not pay for a compiler.
+const TRIVIAL: Duration = Duration::from_micros(1);
+
 /// The operating system would grant more than it has, and kill the process when it is used.
 const MAX_PRIVATE_BYTES: u64 = 1 << 30;
 
@@ -83,7 +86,7 @@ impl Launcher {
         };
         let busy = pool.run(workspace, &groups, groups.count()?, split, look_for_variant)?;
         general.cost.record(size, busy);
-        if variant.is_none() {
+        if variant.is_none() && busy > TRIVIAL {
             charge(last_look.map_or(busy, |last| busy.min(last.elapsed())));
         }
 
