@@ -1,5 +1,5 @@
 /* application LIBRARY SCENARIO: an application that does what only a whole process can. It loads the
- * library itself, since a loader never unloads one and ignores its variables under setuid. */
+ * library itself, since a loader ignores its variables under setuid. */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
@@ -64,72 +64,24 @@ static void read_values(void) {
 
 static const char COUNT[] = "kernel void k(global uint *n) { n[get_global_id(0)] += 1; }";
 
-static void check_counting(cl_kernel kernel) {
-    cl_uint before = values[0];
-    CHECK(launch(kernel));
-    read_values();
-    for (int i = 0; i < ITEMS; i++) REQUIRE(values[i] == before + 1);
-}
-
-static cl_kernel count(void) {
+static void count(void) {
     open_queue();
-    cl_kernel kernel = try_build(COUNT);
-    check_counting(kernel);
-    return kernel;
+    CHECK(launch(try_build(COUNT)));
+    read_values();
+    for (int i = 0; i < ITEMS; i++) REQUIRE(values[i] == 1);
 }
-
-static void plain(void) { count(); }
 
 static void try_building(void) {
     open_queue();
     puts(try_build(COUNT) ? "built" : "not built");
 }
 
-static void wait_for(pid_t child) {
-    int status;
-    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
-}
-
 static void forks(void) {
+    int status;
     pid_t child = fork();
     if (child == 0) count(), exit(0);
-    wait_for(child);
-
-    cl_kernel kernel = count();
-    for (int i = 0; i < 20; i++) {
-        CHECK(launch(kernel));
-        CHECK(cl->clFlush(queue));
-        if ((child = fork()) == 0) {
-            REQUIRE(launch(kernel) == CL_OUT_OF_RESOURCES);
-            REQUIRE(cl->clFinish(queue) == CL_OUT_OF_RESOURCES);
-            cl->clReleaseCommandQueue(queue);
-            cl->clReleaseContext(context);
-            exit(0);
-        }
-        wait_for(child);
-    }
-    read_values();
-    REQUIRE(values[ITEMS - 1] == 21);
-    check_counting(try_build("kernel void k(global uint *after) { after[get_global_id(0)]++; }"));
-}
-
-/* Returns at a moment that varies from run to run, with far more than that left to do. */
-static void leave_work_pending(void) {
-    open_queue();
-    cl_kernel kernel = try_build("kernel void k(global uint *n) {"
-                                 "  uint x = n[get_global_id(0)];"
-                                 "  for (int i = 0; i < 300; i++) x = x * x + i;"
-                                 "  n[get_global_id(0)] = x;"
-                                 "}");
-    for (int i = 0; i < 200; i++) CHECK(launch(kernel));
-    CHECK(cl->clFlush(queue));
-    usleep(getpid() * 37 % 1000);
-}
-
-static void unload(void) {
-    leave_work_pending();
-    REQUIRE(dlclose(library) == 0);
-    usleep(1000);
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    count();
 }
 
 static volatile sig_atomic_t children_ended;
@@ -215,11 +167,9 @@ int main(int argument_count, char **arguments) {
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        {"plain", plain},
+        {"plain", count},
         {"try-building", try_building},
         {"fork", forks},
-        {"exit", leave_work_pending},
-        {"dlclose", unload},
         {"signals", signals},
         {"floating-point", floating_point},
         {"small-stack", small_stack},

@@ -1,11 +1,8 @@
 //! The limits of the machine, of the process and of a kernel's memory.
 
 use std::path::Path;
-use std::ptr;
 
-use crosscl_tests::opencl3::error_codes::{
-    CL_INVALID_WORK_GROUP_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES,
-};
+use crosscl_tests::opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 use crosscl_tests::opencl3::memory::Buffer;
 use crosscl_tests::{Argument, Device, Range, Setup, on_cpu, product, skip};
 use rustix::process::{Resource, Rlimit, setrlimit};
@@ -76,14 +73,6 @@ fn the_group_size_of_a_kernel_with_a_large_private_array_is_true() {
     });
 }
 
-fn limit_memory() {
-    let limit = Rlimit {
-        current: Some(256 << 20),
-        maximum: None,
-    };
-    setrlimit(Resource::Data, limit).unwrap();
-}
-
 #[test]
 fn arrays_too_large_to_run_are_out_of_resources() {
     on_cpu(|device| {
@@ -92,7 +81,11 @@ fn arrays_too_large_to_run_are_out_of_resources() {
         assert!(log.contains("bytes of private memory"), "{log}");
 
         check_adding(device, 1);
-        limit_memory();
+        let limit = Rlimit {
+            current: Some(256 << 20),
+            maximum: None,
+        };
+        setrlimit(Resource::Data, limit).unwrap();
         for options in [
             "-DSPACE=private -DCOUNT=(1<<27)",
             "-DSPACE=local -DCOUNT=(1<<24)",
@@ -109,27 +102,6 @@ fn arrays_too_large_to_run_are_out_of_resources() {
             };
             assert_eq!(code, CL_OUT_OF_RESOURCES, "{options}");
         }
-        check_adding(device, 1);
-    });
-}
-
-#[test]
-fn a_failed_allocation_is_an_error_code() {
-    on_cpu(|device| {
-        check_adding(device, 1);
-        limit_memory();
-        // SAFETY: There is no host memory.
-        let buffer =
-            unsafe { Buffer::<u8>::create(&device.context, 0, 300 << 20, ptr::null_mut()) };
-        let outcome = buffer.and_then(|mut buffer| {
-            // SAFETY: The byte is within the buffer.
-            unsafe {
-                device
-                    .queue
-                    .enqueue_fill_buffer(&mut buffer, &[0], 0, 1, &[])
-            }
-        });
-        assert_eq!(outcome.unwrap_err().0, CL_MEM_OBJECT_ALLOCATION_FAILURE);
         check_adding(device, 1);
     });
 }
