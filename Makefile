@@ -8,7 +8,7 @@ LIBDIR ?= lib
 RUNTIMES ?= arm-linux-gnueabihf aarch64-linux-gnu riscv64-linux-gnu x86_64-linux-gnu
 export PREFIX DESTDIR LIBDIR RUNTIMES
 
-.PHONY: all release demo test lint test-builtins test-packages bench install packages clean
+.PHONY: all release demo test lint test-builtins test-packages test-emulated bench install packages clean
 # Cargo uses every core by itself.
 .NOTPARALLEL:
 
@@ -37,6 +37,10 @@ test-builtins: setup-test-packages $(addprefix runtime-,arm-linux-gnueabihf aarc
 # Installs and runs the packages of every format and architecture.
 test-packages: setup-test-packages all
 	@ci/test --test end_to_end -- --ignored packaging::
+
+# Checks the benchmarks' kernels at full size on emulated ARM.
+test-emulated: setup-test release runtime-arm-linux-gnueabihf runtime-aarch64-linux-gnu
+	@ci/bench check --devices emulated:cortex-a9,emulated:aarch64 yardstick
 
 bench: setup-demo release
 	@ci/bench $(BENCH)

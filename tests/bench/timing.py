@@ -74,6 +74,9 @@ class KernelTask:
     round: int
 
     def measure(self, queue: cl.CommandQueue, method: Method) -> Outcome:
+        return self.work(queue).measure(method)
+
+    def work(self, queue: cl.CommandQueue) -> Work:
         def to_device(argument: Any) -> Any:
             if isinstance(argument, np.ndarray):
                 return cl.Buffer(
@@ -116,6 +119,4 @@ class KernelTask:
         )
         buffers = [value for value in values if isinstance(value, cl.Buffer)]
         cl.enqueue_migrate_mem_objects(queue, buffers).wait()
-        return Work(
-            launch, is_right, lambda: cl.enqueue_copy(queue, out, job.out)
-        ).measure(method)
+        return Work(launch, is_right, lambda: cl.enqueue_copy(queue, out, job.out))

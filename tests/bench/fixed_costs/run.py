@@ -20,7 +20,9 @@ Measure = Callable[[str, dict[str, str]], Figures]
 
 def start(measure: Measure) -> Figures:
     cold = measure("start", {})
-    return {"first result, cold cache, us": cold["first result, us"]} | measure("start", {})
+    return {"first result, cold cache, us": cold["first result, us"]} | measure(
+        "start", {}
+    )
 
 
 def threads(measure: Measure) -> Figures:
@@ -43,7 +45,9 @@ def scaling(measure: Measure) -> Figures:
 TOPICS = {topic.__name__: topic for topic in (start, threads, transfers, scaling)}
 
 
-def one_round(program: Path, library: Path, topic: Callable[[Measure], Figures]) -> Figures:
+def one_round(
+    program: Path, library: Path, topic: Callable[[Measure], Figures]
+) -> Figures:
     with tempfile.TemporaryDirectory() as cache:
         variables = {
             name: value
@@ -56,7 +60,9 @@ def one_round(program: Path, library: Path, topic: Callable[[Measure], Figures])
             variables["LD_LIBRARY_PATH"] = str(library.parents[1])
 
         def measure(name: str, more: dict[str, str]) -> Figures:
-            output = subprocess.check_output([program, name], env=variables | more, text=True)
+            output = subprocess.check_output(
+                [program, name], env=variables | more, text=True
+            )
             lines = (line.split("\t") for line in output.splitlines())
             return {figure: float(value) for figure, value in lines}
 
@@ -65,9 +71,13 @@ def one_round(program: Path, library: Path, topic: Callable[[Measure], Figures])
 
 def report(topic: str, best: dict[str, Figures]) -> None:
     ours, *peers = best.values()
-    print(f"\n{topic:38}" + "".join(f"{name:>12}" for name in best) + f"{'speed-up':>10}")
+    print(
+        f"\n{topic:38}" + "".join(f"{name:>12}" for name in best) + f"{'speed-up':>10}"
+    )
     for figure, value in ours.items():
-        line = f"{figure:38}" + "".join(f"{each[figure]:12.2f}" for each in best.values())
+        line = f"{figure:38}" + "".join(
+            f"{each[figure]:12.2f}" for each in best.values()
+        )
         if topic == "scaling":
             line += f"{next(iter(ours.values())) / value:9.2f}x"
         elif peers:
@@ -81,7 +91,9 @@ def main() -> None:
     )
     parser.add_argument("libraries", nargs="+", metavar="NAME=LIBRARY")
     parser.add_argument("--only", choices=TOPICS, action="append")
-    parser.add_argument("--rounds", type=int, default=3, help="the best counts (%(default)s)")
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="the best counts (%(default)s)"
+    )
     arguments = parser.parse_args()
     pairs = [pair.partition("=") for pair in arguments.libraries]
     libraries = [(name, Path(path).absolute()) for name, _, path in pairs]
@@ -98,7 +110,9 @@ def main() -> None:
             for _ in range(arguments.rounds):
                 for name, library in libraries[:1] if topic == "scaling" else libraries:
                     figures = best.setdefault(name, {})
-                    for figure, value in one_round(program, library, TOPICS[topic]).items():
+                    for figure, value in one_round(
+                        program, library, TOPICS[topic]
+                    ).items():
                         figures[figure] = min(value, figures.get(figure, value))
             report(topic, best)
 
