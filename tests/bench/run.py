@@ -13,7 +13,8 @@ from implementations import Implementation, Worker, installed_peers, peer
 from report import Row, by_set, heading, summary
 from timing import KernelTask, Method
 
-FIXED_COSTS = "fixed_costs"
+# Each of these folders has a program of its own.
+PROGRAMS = ["fixed_costs", "math"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -22,7 +23,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "only",
         nargs="*",
-        help=f"kernels, areas or sets, `outside` or `{FIXED_COSTS}` (default: all but `outside`)",
+        help="kernels, areas, sets, outside, fixed_costs or math (default: all but outside)",
     )
     add("--library", type=Path, required=True, help="crosscl's library")
     add(
@@ -131,16 +132,18 @@ def compare(
 def main() -> None:
     arguments = parse_arguments()
     cases = {case.name: case for case in catalogue.cases()}
-    groups = {name: case.groups for name, case in cases.items()} | {FIXED_COSTS: ()}
+    groups = {name: case.groups for name, case in cases.items()} | dict.fromkeys(
+        PROGRAMS, ()
+    )
     groups |= {name: ("outside", name.partition("_")[0]) for name in outside.TASKS}
-    chosen = catalogue.choose(groups, arguments.only or [*cases, FIXED_COSTS])
+    chosen = catalogue.choose(groups, arguments.only or [*cases, *PROGRAMS])
     implementations = choose_implementations(arguments)
     libraries = [f"{each.name}={each.library}" for each in implementations]
     print(*libraries, sep="\n", flush=True)
 
     method = Method(arguments.seconds, arguments.cpu_time)
     workers = {each.name: Worker(each, method) for each in implementations}
-    names = [name for name in chosen if name != FIXED_COSTS]
+    names = [name for name in chosen if name not in PROGRAMS]
     rows = compare(names, cases, workers, arguments.rounds) if names else []
     if arguments.chart:
         title = (
@@ -149,13 +152,10 @@ def main() -> None:
         arguments.chart.write_text(chart(rows, title))
     if failed := [row.name for row in rows if row.failed]:
         sys.exit(f"crosscl gave no right result for {', '.join(failed)}")
-    if FIXED_COSTS in chosen:
-        command = [
-            sys.executable,
-            str(catalogue.HERE / FIXED_COSTS / "run.py"),
-            *libraries,
-        ]
-        sys.exit(subprocess.call([*command, f"--rounds={arguments.rounds}"]))
+    for name in PROGRAMS:
+        command = [sys.executable, str(catalogue.HERE / name / "run.py"), *libraries]
+        if name in chosen and subprocess.call(command):
+            sys.exit(f"{name} failed")
 
 
 if __name__ == "__main__":

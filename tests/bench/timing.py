@@ -4,11 +4,12 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import numpy as np
 import pyopencl as cl
-from job import Job, Local
+from job import Array, Job, Local
 
 
 @dataclass
@@ -65,6 +66,53 @@ class Work:
         return Times(run, None if method.cpu_time else max(first - run, 0))
 
 
+class Launcher:
+    """A job with its buffers on a device. The first launch builds the kernel."""
+
+    def __init__(self, queue: cl.CommandQueue, source: str, job: Job) -> None:
+        self.queue, self.source, self.job = queue, source, job
+        self.values = [self.to_device(argument) for argument in job.arguments]
+        self.out = next(
+            value
+            for value, given in zip(self.values, job.arguments)
+            if given is job.out
+        )
+        buffers = [value for value in self.values if isinstance(value, cl.Buffer)]
+        cl.enqueue_migrate_mem_objects(queue, buffers).wait()
+
+    def to_device(self, argument: Any) -> Any:
+        if isinstance(argument, np.ndarray):
+            return cl.Buffer(
+                self.queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=argument
+            )
+        return (
+            cl.LocalMemory(argument.size) if isinstance(argument, Local) else argument
+        )
+
+    @cached_property
+    def kernel(self) -> cl.Kernel:
+        # The bare handle leaves PyOpenCL's cache out of the time.
+        program = cl._cl._Program(self.queue.context, self.source)
+        program._build(b"", None)
+        (kernel,) = program.all_kernels()
+        for index, value in enumerate(self.values):
+            kernel.set_arg(index, value)
+        return kernel
+
+    def launch(
+        self, size: tuple[int, ...], offset: tuple[int, ...] | None = None
+    ) -> None:
+        cl.enqueue_nd_range_kernel(
+            self.queue, self.kernel, size, self.job.local_size, offset
+        )
+        self.queue.finish()
+
+    def read(self) -> Array:
+        got = np.empty_like(self.job.out)
+        cl.enqueue_copy(self.queue, got, self.out)
+        return got
+
+
 @dataclass
 class KernelTask:
     name: str
@@ -77,46 +125,10 @@ class KernelTask:
         return self.work(queue).measure(method)
 
     def work(self, queue: cl.CommandQueue) -> Work:
-        def to_device(argument: Any) -> Any:
-            if isinstance(argument, np.ndarray):
-                return cl.Buffer(
-                    queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=argument
-                )
-            return (
-                cl.LocalMemory(argument.size)
-                if isinstance(argument, Local)
-                else argument
-            )
-
-        def build() -> cl.Kernel:
-            name = f"{self.name}_{self.round}"
-            # The bare handle leaves PyOpenCL's own work out of the time.
-            program = cl._cl._Program(
-                queue.context, f"#define {self.name} {name}\n{self.source}"
-            )
-            program._build(b"", None)
-            (built,) = program.all_kernels()
-            for index, value in enumerate(values):
-                built.set_arg(index, value)
-            return built
-
-        def launch() -> None:
-            nonlocal kernel
-            kernel = kernel or build()
-            cl.enqueue_nd_range_kernel(queue, kernel, job.global_size, job.local_size)
-            queue.finish()
-
-        def is_right() -> bool:
-            got = np.empty_like(job.out)
-            cl.enqueue_copy(queue, got, out)
-            return job.is_right(got)
-
-        job = self.job
-        kernel: cl.Kernel | None = None
-        values = [to_device(argument) for argument in job.arguments]
-        out = next(
-            value for value, given in zip(values, job.arguments) if given is job.out
+        renaming = f"#define {self.name} {self.name}_{self.round}\n"
+        launcher = Launcher(queue, renaming + self.source, self.job)
+        return Work(
+            lambda: launcher.launch(self.job.global_size),
+            lambda: self.job.is_right(launcher.read()),
+            lambda: cl.enqueue_copy(queue, launcher.out, self.job.out),
         )
-        buffers = [value for value in values if isinstance(value, cl.Buffer)]
-        cl.enqueue_migrate_mem_objects(queue, buffers).wait()
-        return Work(launch, is_right, lambda: cl.enqueue_copy(queue, out, job.out))
