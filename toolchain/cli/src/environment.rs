@@ -11,6 +11,8 @@ use crosscl_compiler::Compiler;
 use crosscl_core::settings::Settings;
 use rustix::fs::{Access, access};
 
+use crate::target_check;
+
 pub struct Environment {
     pub catalogue: Catalogue,
     pub layout: Layout,
@@ -30,7 +32,12 @@ impl Environment {
 
     /// Loads and checks the value of a `--target` option.
     pub fn target(&self, name_or_path: &str) -> Result<Target> {
-        Ok(self.catalogue.load(name_or_path)?)
+        let definition = self.catalogue.define(name_or_path)?;
+        // A test checks the built-in targets, so that using one need not.
+        if !definition.is_built_in() {
+            target_check::check(&definition)?;
+        }
+        Ok(definition.target)
     }
 
     /// Loads several targets, each once.

@@ -6,6 +6,7 @@ mod build_options;
 mod commands;
 mod environment;
 mod scalar;
+mod target_check;
 mod variant;
 
 use std::io;

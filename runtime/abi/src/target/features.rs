@@ -107,8 +107,8 @@ x86_features! {
 // tells of half conversions, but VFPv4 includes them.
 const ARM: &[DeviceFeature] = &[
     hwcap("vfpv3", 13, &["vfp3d16sp"]),
-    hwcap("vfpd32", 19, &["d32"]),
     hwcap("neon", 12, &["neon", "d32"]),
+    hwcap("vfpd32", 19, &["d32"]),
     hwcap("vfpv4", 16, &["vfp4d16sp", "fp16"]),
     hwcap("idiva", 17, &["hwdiv-arm"]),
     hwcap("idivt", 18, &["hwdiv"]),

@@ -115,7 +115,8 @@ pub fn build(
     }
 }
 
-fn compile(
+/// Like [`build`], but it neither looks at shipped kernels nor records.
+pub fn compile(
     target: &Target,
     input: Input,
     options: &str,

@@ -3,7 +3,10 @@
 mod build;
 mod compile;
 mod devices;
+mod doctor;
 mod inspect;
+mod manuals;
+mod package;
 mod run;
 mod serve;
 mod targets;
@@ -26,6 +29,13 @@ pub enum Command {
     Run(Box<run::Arguments>),
     /// List the devices that applications will find
     Devices(devices::Arguments),
+    /// Write a board's runtime, and an application's kernels, as deb, rpm or tar packages
+    Package(Box<package::Arguments>),
+    /// Say why a device, the ICD, the compiler or an emulator is not found, and what to do
+    Doctor(doctor::Arguments),
+    /// Write the manual pages and shell completions
+    #[command(hide = true)]
+    Manuals(manuals::Arguments),
     /// Serve builds to a runtime, on standard input and output
     Serve(serve::Arguments),
 }
@@ -39,6 +49,9 @@ impl Command {
             Command::Inspect(arguments) => inspect::run(arguments, environment),
             Command::Run(arguments) => run::run(*arguments, environment),
             Command::Devices(arguments) => devices::run(arguments),
+            Command::Package(arguments) => package::run(*arguments, environment),
+            Command::Doctor(arguments) => doctor::run(arguments, environment),
+            Command::Manuals(arguments) => manuals::run(arguments),
             Command::Serve(arguments) => serve::run(arguments, environment),
         }
     }
