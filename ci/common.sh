@@ -2,6 +2,7 @@
 # What the scripts in this folder share. They run from the repository's root.
 
 set -euo pipefail
+shopt -s inherit_errexit
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Downloaded toolchains are shared by all of a user's checkouts.
