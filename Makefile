@@ -8,11 +8,12 @@ LIBDIR ?= lib
 RUNTIMES ?= arm-linux-gnueabihf aarch64-linux-gnu riscv64-linux-gnu x86_64-linux-gnu
 export PREFIX DESTDIR LIBDIR RUNTIMES
 
-.PHONY: all release demo test lint test-builtins test-packages test-emulated bench install packages clean
+.PHONY: all release demo test lint test-builtins test-packages test-emulated bench install packages vendor clean
 # Cargo uses every core by itself.
 .NOTPARALLEL:
 
 all: release $(RUNTIMES:%=runtime-%)
+	@ci/libraries release
 
 release:
 	@ci/setup build
@@ -35,7 +36,8 @@ test-builtins: setup-test-packages $(addprefix runtime-,arm-linux-gnueabihf aarc
 	@CROSSCL_TEST_SAMPLES=100000 ci/test --test end_to_end --test compiler -- --include-ignored builtins:: every_overload
 
 # Installs and runs the packages of every format and architecture.
-test-packages: setup-test-packages all
+test-packages: export SOURCE_DATE_EPOCH ?= 1790000000
+test-packages: setup-test-packages packages
 	@ci/test --test end_to_end -- --ignored packaging::
 
 # Checks the benchmarks' kernels at full size on emulated ARM.
@@ -52,6 +54,11 @@ install: $(if $(shell command -v cargo),all)
 # The SDK as a deb, an rpm and a tarball, in target/packages.
 packages: all
 	@ci/packages
+
+# Copies every crate into vendor/, after which cargo needs no network.
+vendor:
+	mkdir -p .cargo
+	cargo vendor --locked --versioned-dirs >.cargo/config.toml
 
 setup-%:
 	@ci/setup $*

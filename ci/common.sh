@@ -76,6 +76,22 @@ install_python_packages() {
         --only-binary :all: --no-compile --target "$folder" "${requirements[@]}"
 }
 
+# private_apt FOLDER ARCHITECTURE PROGRAM ARGUMENT...: runs apt-get or apt-cache for a Debian
+# architecture, with all its state in FOLDER. The system's packages and architectures stay as they are.
+private_apt() {
+    local folder=$1 architecture=$2 program=$3
+    shift 3
+    local options=(-qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
+        -o "Dir::State=$folder" -o "Dir::State::lists=$folder/lists" -o "Dir::State::status=$folder/status"
+        -o "Dir::Cache=$folder" -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=true)
+    if [ ! -d "$folder/lists" ]; then
+        mkdir -p "$folder/lists/partial" "$folder/archives/partial"
+        touch "$folder/status"
+        apt-get "${options[@]}" update >&2 || say "Some package lists could not be updated"
+    fi
+    "$program" "${options[@]}" "$@"
+}
+
 # Prints rustc's flags, as CARGO_ENCODED_RUSTFLAGS, that keep this machine's paths out of a build.
 # The workspace's own files are named by relative paths already.
 path_free_flags() {
@@ -84,6 +100,11 @@ path_free_flags() {
     for folder in "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/ "$PWD/vendor/"; do
         if [ -d "$folder" ]; then flags+=("--remap-path-prefix=$folder=/crates/"); fi
     done
+    # With the library's source installed, rustc would name it in place of its usual virtual folder.
+    folder=$("${RUSTC:-rustc}" --print sysroot)/lib/rustlib/src/rust
+    if [ -d "$folder" ]; then
+        flags+=("--remap-path-prefix=$folder=/rustc/$("${RUSTC:-rustc}" -vV | sed -n 's/^commit-hash: //p')")
+    fi
     local IFS=$'\x1f'
     printf '%s' "${flags[*]}"
 }

@@ -18,6 +18,8 @@ pub enum Error {
     MixedRuntimes(String, String),
     #[error("two different targets are called {0}: rename one of the files")]
     SameName(String),
+    #[error("the target {0:?} has a control character in its name: rename its file")]
+    UnprintableName(String),
     #[error("target {target} has no {format} architecture: set `{format}` under [package]")]
     NoArchitecture {
         target: String,

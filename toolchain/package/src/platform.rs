@@ -3,6 +3,7 @@
 use crosscl_abi::target::Target;
 
 use crate::Error;
+use crate::metadata::is_unprintable;
 
 #[derive(Clone, Debug)]
 pub struct Platform {
@@ -20,6 +21,11 @@ impl Platform {
         targets.dedup();
         if let Some(pair) = targets.windows(2).find(|pair| pair[0].name == pair[1].name) {
             return Err(Error::SameName(pair[0].name.clone()));
+        }
+        // A target's name becomes a file's, and Debian lists those one to a line.
+        let is_awkward = |target: &&Target| target.name.contains(is_unprintable);
+        if let Some(target) = targets.iter().find(is_awkward) {
+            return Err(Error::UnprintableName(target.name.clone()));
         }
         targets.sort_by_key(|target| target.priority);
 
