@@ -7,6 +7,7 @@ mod drivers;
 mod gpu;
 mod harness;
 mod lowering;
+mod packaging;
 mod piglit;
 mod printf;
 mod ptx;
