@@ -102,7 +102,13 @@ impl Scheduler {
         let is_timed = command.tracking == Tracking::Timing;
         let clock = || if is_timed { os::now() } else { 0 };
         if let Some(event) = &command.event {
-            event.advance(Status::Running, |times| {
+            // Behind commands that are still in flight, it cannot have started.
+            let status = if is_idle {
+                Status::Running
+            } else {
+                Status::Submitted
+            };
+            event.advance(status, |times| {
                 times.submitted = clock();
                 times.started = times.submitted;
             });
