@@ -4,39 +4,65 @@
 //! fraction of the bus's speed. Here several threads do so, each with a pinned buffer and a stream.
 
 use std::num::NonZero;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::thread;
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, LazyLock};
+use std::thread::{self, JoinHandle};
 
 use crosscl_core::driver::{Address, Allocation, DeviceError, Direction, Transfer};
+use crosscl_core::os;
 use parking_lot::Mutex;
 
 use crate::context::Context;
 use crate::memory::PinnedMemory;
 use crate::transfer::RawStream;
 
+/// A transfer is shared out in chunks of between these sizes.
+const LEAST_CHUNK_BYTES: u64 = 128 << 10;
 const CHUNK_BYTES: u64 = 2 << 20;
 
-/// Below this, starting threads costs more than they gain.
-pub const LEAST_BYTES: u64 = 4 * CHUNK_BYTES;
+/// Below this, waking threads costs more than they gain.
+pub const LEAST_BYTES: u64 = 1 << 20;
 
-const MAX_LANES: usize = 8;
+/// With two lanes on one core, one still copies while the bus serves the other.
+static LANES: LazyLock<u64> = LazyLock::new(|| {
+    thread::available_parallelism()
+        .map_or(1, NonZero::get)
+        .clamp(2, 8) as u64
+});
 
 pub struct Staging {
     context: Arc<Context>,
-    /// Made when they are first needed, since pinning memory is slow.
-    lanes: Mutex<Vec<Lane>>,
+    /// Made when it is first needed, since pinning memory is slow.
+    crew: Mutex<Option<Crew>>,
+}
+
+struct Crew {
+    /// The lane of the thread that asks for a transfer.
+    own: Lane,
+    helpers: Vec<(Sender<Task>, JoinHandle<()>)>,
 }
 
 struct Lane {
-    buffer: PinnedMemory,
+    memory: Arc<PinnedMemory>,
+    /// The start of this lane's part of the memory.
+    offset: u64,
     stream: RawStream,
+}
+
+#[derive(Clone)]
+struct Task {
+    transfer: Transfer,
+    chunk_bytes: u64,
+    /// The offset of the first chunk that nobody has taken.
+    next: Arc<AtomicU64>,
+    outcomes: Sender<Result<(), DeviceError>>,
 }
 
 impl Staging {
     pub fn new(context: Arc<Context>) -> Staging {
-        let lanes = Mutex::default();
-        Staging { context, lanes }
+        let crew = Mutex::default();
+        Staging { context, crew }
     }
 
     /// Carries out a linear transfer between the host and the device.
@@ -45,48 +71,86 @@ impl Staging {
     ///
     /// Both ranges must be valid, and nothing else may be writing either or reading the destination.
     pub unsafe fn transfer(&self, transfer: &Transfer) -> Result<(), DeviceError> {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let chunks = transfer.bytes().div_ceil(CHUNK_BYTES) as usize;
-        // With two lanes on one core, one still copies while the bus serves the other.
-        let wanted = cores.clamp(2, MAX_LANES).min(chunks);
-        let mut lanes = self.lanes.lock();
-        while lanes.len() < wanted {
-            lanes.push(Lane {
-                buffer: PinnedMemory::new(&self.context, CHUNK_BYTES)?,
-                stream: RawStream::new(&self.context)?,
-            });
+        let mut crew = self.crew.lock();
+        let crew = match &mut *crew {
+            Some(crew) => crew,
+            none => none.insert(Crew::new(&self.context)?),
+        };
+        let share = (transfer.bytes() / (2 * *LANES)).next_power_of_two();
+        let (sender, outcomes) = mpsc::channel();
+        let task = Task {
+            transfer: *transfer,
+            chunk_bytes: share.clamp(LEAST_CHUNK_BYTES, CHUNK_BYTES),
+            next: Arc::default(),
+            outcomes: sender,
+        };
+        let others = transfer.bytes() / (2 * task.chunk_bytes);
+        for (tasks, _) in crew.helpers.iter().take(others.saturating_sub(1) as usize) {
+            // The other lanes take over the share of a thread that has ended.
+            drop(tasks.send(task.clone()));
         }
+        // SAFETY: the caller vouches for the ranges until this returns, which is when every lane has
+        // dropped its task.
+        let own = unsafe { crew.own.run(&task) };
+        drop(task);
+        let outcomes: Vec<_> = outcomes.into_iter().collect();
+        own.and(outcomes.into_iter().collect())
+    }
+}
 
-        let next = &AtomicU64::new(0);
-        // SAFETY: the caller vouches for the ranges, and each lane is used by one thread.
-        let run = |lane: &Lane| unsafe { lane.run(transfer, next) };
-        thread::scope(|scope| {
-            // The lanes that do start take over the share of any that does not.
-            let start = |lane| {
-                thread::Builder::new()
-                    .spawn_scoped(scope, move || run(lane))
-                    .ok()
-            };
-            let helpers: Vec<_> = lanes[1..wanted].iter().filter_map(start).collect();
-            run(&lanes[0])?;
-            let panicked = |_| Err(DeviceError::Failed("a copying thread panicked".into()));
-            (helpers.into_iter()).try_for_each(|helper| helper.join().unwrap_or_else(panicked))
-        })
+impl Crew {
+    fn new(context: &Arc<Context>) -> Result<Crew, DeviceError> {
+        let memory = Arc::new(PinnedMemory::new(context, *LANES * CHUNK_BYTES)?);
+        let lane = |index: u64| -> Result<Lane, DeviceError> {
+            Ok(Lane {
+                memory: memory.clone(),
+                offset: index * CHUNK_BYTES,
+                stream: RawStream::new(context)?,
+            })
+        };
+        let mut crew = Crew {
+            own: lane(0)?,
+            helpers: Vec::new(),
+        };
+        for index in 1..*LANES {
+            let (lane, (sender, tasks)) = (lane(index)?, mpsc::channel::<Task>());
+            // SAFETY: `Staging::transfer` vouches for the ranges of each task that it sends.
+            let serve = move |task: Task| drop(task.outcomes.send(unsafe { lane.run(&task) }));
+            let thread = os::spawn_thread("crosscl-copy", move || tasks.iter().for_each(serve));
+            // The lanes that do start are enough.
+            crew.helpers.extend(thread.map(|thread| (sender, thread)));
+        }
+        Ok(crew)
+    }
+}
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        for (tasks, thread) in self.helpers.drain(..) {
+            drop(tasks);
+            drop(thread.join());
+        }
     }
 }
 
 impl Lane {
-    /// Copies chunks until `next`, the offset of the first that nobody has taken, passes the end.
+    /// Copies chunks until none is left.
     ///
     /// # Safety
     ///
     /// As for [`Staging::transfer`], and no other thread may be using this lane.
-    unsafe fn run(&self, transfer: &Transfer, next: &AtomicU64) -> Result<(), DeviceError> {
+    unsafe fn run(&self, task: &Task) -> Result<(), DeviceError> {
+        let Task {
+            transfer,
+            chunk_bytes,
+            next,
+            ..
+        } = task;
         let api = self.stream.context.enter()?;
-        let buffer = self.buffer.address();
+        let buffer = self.memory.address() + self.offset;
         loop {
-            let offset = next.fetch_add(CHUNK_BYTES, Ordering::Relaxed);
-            let bytes = transfer.bytes().saturating_sub(offset).min(CHUNK_BYTES);
+            let offset = next.fetch_add(*chunk_bytes, Ordering::Relaxed);
+            let bytes = transfer.bytes().saturating_sub(offset).min(*chunk_bytes);
             if bytes == 0 {
                 return Ok(());
             }
