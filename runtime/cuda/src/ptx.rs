@@ -39,7 +39,7 @@ pub fn import(binary: &[u8], target: &Target) -> Option<Result<Image, DeviceErro
         header: Header::new(target, Stage::Executable, String::new()),
         bitcode: Vec::new(),
         code: Some(Code {
-            bytes: without_environment(&text).into_bytes(),
+            bytes: without_environment(&without_shared_pointers(&text)).into_bytes(),
             kernels,
             printf_strings: Vec::new(),
         }),
@@ -74,6 +74,28 @@ fn without_comments(mut text: &str) -> String {
         text = &text[end..];
     }
     result + text
+}
+
+/// Drops each `.ptr .shared .align N`, since the CUDA driver refuses a parameter that says so.
+fn without_shared_pointers(text: &str) -> String {
+    let (mut result, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some((before, mut after)) = rest.split_once(".ptr") {
+        if let Some(tail) = after.trim_start().strip_prefix(".shared") {
+            after = tail
+                .trim_start()
+                .strip_prefix(".align")
+                .map_or(tail, |tail| {
+                    tail.trim_start()
+                        .trim_start_matches(|it: char| it.is_ascii_digit())
+                });
+            let dropped = &rest[before.len()..rest.len() - after.len()];
+            result.extend([before, " "].into_iter().chain(dropped.matches('\n')));
+        } else {
+            result.extend([before, ".ptr"]);
+        }
+        rest = after;
+    }
+    result + rest
 }
 
 /// The CUDA driver does not set the registers from which NVIDIA's OpenCL reads the index space.
@@ -246,6 +268,7 @@ mod tests {
             ("second", 0)
         );
         let loaded = String::from_utf8(code.bytes).unwrap();
+        assert!(loaded.contains(".param .u64   c,") && loaded.contains(".ptr .global .align 4 b"));
         assert!(loaded.contains("mov.b32 %r1, %nctaid.x;"));
         assert_eq!(loaded.lines().count(), text.lines().count());
     }
