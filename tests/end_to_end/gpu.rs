@@ -117,6 +117,59 @@ fn atomics_count_every_work_item() {
     });
 }
 
+/// Large launches of these kernels run as bundles, with a rest that no bundle covers.
+#[test]
+fn bundles_give_the_bits_of_general_code() {
+    if !has_gpu() {
+        return;
+    }
+    let run = |(): ()| {
+        let device = Device::first();
+        let program = device.build(include_str!("../kernels/bundles.cl"), "");
+        let (width, height) = (1072usize, 1040usize);
+        let scrambled = (0..(width * height) as u32).map(|it| it.wrapping_mul(2654435761) >> 9);
+        let input = device.buffer(&scrambled.collect::<Vec<u32>>());
+        let (line, plane) = (
+            || Range::new(&[width * height]),
+            || Range::new(&[width, height]),
+        );
+        let launches = [
+            ("guarded", line().offset(&[5])),
+            ("guarded", line().local(&[80])),
+            ("stencil", plane()),
+            ("product", plane()),
+            ("tiled_product", plane().local(&[16, 16])),
+            ("sorted_sums", line().local(&[256])),
+        ];
+        let digests = launches.map(|(name, range)| {
+            let output = device.buffer(&vec![0u32; width * height]);
+            let mut arguments = vec![
+                Argument::buffer(&input),
+                Argument::buffer(&output),
+                Argument::value(width as i32),
+                Argument::value(height as i32),
+            ];
+            if name == "sorted_sums" {
+                arguments.push(Argument::Local(4 * 257));
+            }
+            device.launch(&program, name, &range, &arguments);
+            let mix = |digest: u64, it: u32| digest.wrapping_mul(0x100_0000_01b3) ^ u64::from(it);
+            device.read(&output).into_iter().fold(0, mix)
+        });
+        assert!(!digests.contains(&0));
+        digests
+    };
+    let [general, bundled] = ["cuda:variants=off", "cuda:variants=eager"].map(|devices| {
+        Setup::new()
+            .devices(devices)
+            .env("CROSSCL_LOG", "1")
+            .call(&(), run)
+    });
+    assert_eq!(bundled.result, general.result);
+    let count = bundled.stderr.matches("in step").count();
+    assert!(count >= 5, "{}", bundled.stderr);
+}
+
 #[test]
 fn kernels_print() {
     if !has_gpu() {
@@ -256,23 +309,21 @@ fn profiling_times_the_kernel_on_the_device() {
 }
 
 #[test]
-fn a_fault_fails_the_event_and_the_next_context_works() {
+fn a_fault_fails_the_event_and_all_later_work() {
     if !has_gpu() {
         return;
     }
     Setup::new().devices("cuda").run(|| {
         let source = "kernel void k(global int *out, long step) { out[step] = 1; }";
-        for step in [1i64 << 44, 0] {
-            let device = Device::first();
-            let (program, out) = (device.build(source, ""), device.buffer(&[0]));
-            let kernel = device.kernel(
-                &program,
-                "k",
-                &[Argument::buffer(&out), Argument::value(step)],
-            );
-            let event = device.enqueue(&kernel, &Range::new(&[1]), &[]).unwrap();
-            assert_eq!(event.wait().is_ok(), step == 0);
-        }
+        let device = Device::first();
+        let (program, out) = (device.build(source, ""), device.buffer(&[0]));
+        let succeeds = |step: i64| {
+            let arguments = [Argument::buffer(&out), Argument::value(step)];
+            let kernel = device.kernel(&program, "k", &arguments);
+            let event = device.enqueue(&kernel, &Range::new(&[1]), &[]);
+            event.and_then(|event| event.wait()).is_ok()
+        };
+        assert_eq!([0, 1 << 44, 0].map(succeeds), [true, false, false]);
     });
 }
 

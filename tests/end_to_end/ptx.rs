@@ -43,6 +43,42 @@ fn kernels_in_files_assemble() {
 }
 
 #[test]
+fn bundles_are_chosen_and_assemble() {
+    if !has_program("ptxas") {
+        return;
+    }
+    let setup = Setup::new();
+    let source = product::repository().join("tests/kernels/bundles.cl");
+    let variants = [
+        ("guarded,1d,wide", "4 work-items along x"),
+        ("stencil,2d,wide,tall", "4 work-items along y"),
+        ("product,2d,wide,tall", "4 work-items along y"),
+        (
+            "tiled_product,local=16x16,wide,tall",
+            "4 work-items along y",
+        ),
+        ("sorted_sums,local=256,wide", "4 work-items along x"),
+    ];
+    for (variant, summary) in variants {
+        assemble(&setup, &source, &["--variant", variant]);
+        let mut compile = setup.crosscl();
+        compile.args([
+            "compile",
+            "--target",
+            "sm_90",
+            "-o",
+            "k.bin",
+            "--variant",
+            variant,
+        ]);
+        succeed(compile.arg(&source));
+        let inspected = setup.crosscl().args(["inspect", "k.bin"]).output().unwrap();
+        let text = String::from_utf8_lossy(&inspected.stdout);
+        assert!(text.contains(summary), "{variant}:\n{text}");
+    }
+}
+
+#[test]
 fn code_for_debugging_assembles() {
     if has_program("ptxas") {
         let source = product::repository().join("tests/kernels/gpu.cl");

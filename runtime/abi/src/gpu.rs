@@ -5,13 +5,24 @@
 //! `__local` arguments are in its dynamic shared memory.
 //!
 //! If the kernel [ignores groups](crate::kernel::Schedule::ignores_groups), blocks may have any
-//! shape and may overhang the grid's extent. If its [tile](crate::kernel::Schedule::tile) is also wider than
-//! 1, threads stride along x until the extent is covered, so fewer blocks will do.
+//! shape and may overhang the grid's extent. If its [tile](crate::kernel::Schedule::tile) is also
+//! wider than its lanes, threads stride along x until the extent is covered, so fewer blocks will do.
+//!
+//! With several [lanes](crate::kernel::Schedule::lanes), each block does the work of that many, along
+//! the axis on which the tile has that size, and needs that many times the dynamic shared memory.
+//! Blocks must not overhang along that axis. If it is x and the kernel ignores groups, they must be
+//! whole warps wide. Only variants have several lanes, and general code runs the rest of the range.
 
 use crate::entry::MEMORY_ALIGNMENT;
 
 /// Within one grid, threads are numbered with 32 bits, which is much faster on a GPU.
 pub const MAX_EXTENT: u64 = 1 << 31;
+
+/// The threads that run each instruction together.
+pub const WARP: u64 = 32;
+
+/// The most lanes that a kernel has.
+pub const MAX_BUNDLE: u32 = 4;
 
 /// What the GPU's own registers do not say about a launch.
 #[repr(C)]
@@ -30,6 +41,8 @@ pub struct Grid {
     /// The work-items that this grid covers, at most [`MAX_EXTENT`] along each dimension.
     pub extent: [u64; 3],
     pub printf_buffer: u64,
+    /// One group's part of the dynamic shared memory, where a block runs several.
+    pub dynamic_local_bytes: u64,
 }
 
 /// The offset in a group's local memory at which dynamic shared memory starts, for a kernel whose

@@ -24,6 +24,9 @@ pub struct Specialisation {
     /// The buffers together are larger than the processor's last cache, so output is not worth
     /// keeping there.
     pub exceeds_cache: bool,
+    /// On a GPU, there are so many work-items along this dimension, and so little local memory for
+    /// each group, that a thread may take [several](crate::gpu::MAX_BUNDLE).
+    pub plentiful: [bool; 3],
     /// Argument indices and their values, as little-endian bits.
     pub scalars: Vec<(u32, u64)>,
 }

@@ -9,8 +9,7 @@ use crosscl_core::driver::DeviceError;
 use crate::api::{Api, Handle, Status};
 use crate::geometry::Limits;
 
-/// It is not the GPU's primary context, so a kernel that faults does not take the application's own
-/// CUDA work with it, and the next session starts clean.
+/// It is not the GPU's primary context, so the application cannot reset or reconfigure it.
 pub struct Context {
     api: &'static Api,
     handle: Handle,

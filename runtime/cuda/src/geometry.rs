@@ -1,12 +1,11 @@
 //! Lays an OpenCL index space out as CUDA grids.
 
 use std::array;
+use std::ops::Range;
 
-use crosscl_abi::gpu::MAX_EXTENT;
+use crosscl_abi::gpu::{MAX_EXTENT, WARP};
 use crosscl_abi::kernel::Schedule;
 use crosscl_core::driver::NdRange;
-
-pub const WARP: u64 = 32;
 
 /// Blocks of this many threads can fill a multiprocessor, and fit whatever registers they need.
 const USUAL_THREADS: u64 = 256;
@@ -25,6 +24,9 @@ pub struct Limits {
     pub reserved_shared_bytes: u64,
 }
 
+/// A box of work-items, counted from the global offset.
+pub type Part = [Range<u64>; 3];
+
 /// One CUDA launch.
 #[derive(Clone, Copy)]
 pub struct Piece {
@@ -41,7 +43,8 @@ pub struct Piece {
 struct Run {
     start: u64,
     extent: u64,
-    threads: u64,
+    /// The work-items of one block.
+    span: u64,
 }
 
 impl Limits {
@@ -85,36 +88,64 @@ impl Limits {
         [fit(0, room / y / z), y, z]
     }
 
-    /// Calls `launch` for each grid that the range needs.
+    fn block(&self, range: &NdRange, schedule: &Schedule) -> [u64; 3] {
+        match schedule.ignores_groups {
+            true => self.free_block(range.global_size),
+            false => range.local_size,
+        }
+    }
+
+    /// Splits a range into the part that code with this schedule can run, and the rest. The rest
+    /// starts at a group's edge, and is empty unless the code has several lanes.
+    pub fn split(&self, range: &NdRange, schedule: &Schedule) -> [Part; 2] {
+        let lanes = lanes(schedule);
+        let axis = lanes.iter().position(|&count| count > 1);
+        let mut parts = [(); 2].map(|()| range.global_size.map(|size| 0..size));
+        let Some(axis) = axis else {
+            parts[1][0].end = 0;
+            return parts;
+        };
+        let mut unit = self.block(range, schedule)[axis] * lanes[axis];
+        if !unit.is_multiple_of(range.local_size[axis]) {
+            unit *= range.local_size[axis];
+        }
+        let edge = range.global_size[axis] / unit * unit;
+        (parts[0][axis].end, parts[1][axis].start) = (edge, edge);
+        parts
+    }
+
+    /// Calls `launch` for each grid that a part of the range needs.
     pub fn cover<E>(
         &self,
         range: &NdRange,
+        part: &Part,
         schedule: &Schedule,
         mut launch: impl FnMut(Piece) -> Result<(), E>,
     ) -> Result<(), E> {
-        let is_free = schedule.ignores_groups;
-        let block = if is_free {
-            self.free_block(range.global_size)
-        } else {
-            range.local_size
-        };
+        let (block, lanes) = (self.block(range, schedule), lanes(schedule));
         let items = self.items_per_thread(range.global_size, schedule);
         let runs = |axis: usize| {
-            let max_blocks = self.grid_size[axis].min(MAX_EXTENT / block[axis]);
-            runs(range.global_size[axis], block[axis], max_blocks, is_free)
+            let span = block[axis] * lanes[axis];
+            let max_blocks = self.grid_size[axis].min(MAX_EXTENT / span);
+            runs(
+                part[axis].clone(),
+                span,
+                max_blocks,
+                schedule.ignores_groups,
+            )
         };
         for z in runs(2) {
             for y in runs(1) {
                 for x in runs(0) {
                     let runs = [x, y, z];
-                    let mut blocks = runs.map(|run| run.extent.div_ceil(run.threads));
+                    let mut blocks = runs.map(|run| run.extent.div_ceil(run.span));
                     blocks[0] = blocks[0].div_ceil(items);
                     launch(Piece {
                         first_group: array::from_fn(|axis| runs[axis].start / block[axis]),
                         start: runs.map(|run| run.start),
                         extent: runs.map(|run| run.extent),
                         blocks: blocks.map(|count| count as u32),
-                        threads: runs.map(|run| run.threads as u32),
+                        threads: array::from_fn(|axis| (runs[axis].span / lanes[axis]) as u32),
                     })?;
                 }
             }
@@ -125,31 +156,41 @@ impl Limits {
     fn items_per_thread(&self, global_size: [u64; 3], schedule: &Schedule) -> u64 {
         let items = global_size.into_iter().fold(1, u64::saturating_mul);
         let waves = items / (self.multiprocessors * self.multiprocessor_threads);
-        (waves / LEAST_WAVES).min(schedule.tile[0].into()).max(1)
+        let most = schedule.tile[0] / schedule.lanes.max(1);
+        (waves / LEAST_WAVES).min(most.into()).max(1)
     }
+}
+
+/// The work-items that a thread runs in step, along each axis.
+fn lanes(schedule: &Schedule) -> [u64; 3] {
+    (schedule.tile).map(|size| size.min(schedule.lanes).max(1).into())
 }
 
 /// Splits an axis into runs of up to `max_blocks`. Unless blocks may overhang, the items that are
 /// left over after the whole blocks get a smaller block of their own.
 fn runs(
-    items: u64,
-    threads: u64,
+    items: Range<u64>,
+    span: u64,
     max_blocks: u64,
     may_overhang: bool,
 ) -> impl Iterator<Item = Run> {
-    let rest = if may_overhang { 0 } else { items % threads };
-    let (whole, step) = (items - rest, max_blocks * threads);
+    let rest = if may_overhang {
+        0
+    } else {
+        (items.end - items.start) % span
+    };
+    let (whole, step) = (items.end - rest, max_blocks * span);
     let run = move |start| Run {
         start,
         extent: step.min(whole - start),
-        threads,
+        span,
     };
     let last = Run {
         start: whole,
         extent: rest,
-        threads: rest,
+        span: rest,
     };
-    let starts = (0..whole).step_by(step as usize);
+    let starts = (items.start..whole).step_by(step as usize);
     starts.map(run).chain((rest > 0).then_some(last))
 }
 
@@ -177,11 +218,17 @@ mod tests {
             local_size,
         };
         let mut pieces = Vec::new();
-        let keep = |piece: Piece| {
+        let mut keep = |piece: Piece| {
             pieces.push((piece.start, piece.blocks, piece.threads));
             Ok::<(), ()>(())
         };
-        LIMITS.cover(&range, schedule, keep).unwrap();
+        let general = Schedule {
+            ignores_groups: schedule.ignores_groups,
+            ..Schedule::default()
+        };
+        let [most, rest] = LIMITS.split(&range, schedule);
+        LIMITS.cover(&range, &most, schedule, &mut keep).unwrap();
+        LIMITS.cover(&range, &rest, &general, &mut keep).unwrap();
         pieces
     }
 
@@ -210,6 +257,32 @@ mod tests {
         assert_eq!(pieces([1_000_003, 1, 1], [1; 3], &schedule), expected);
         let expected = [([0; 3], [1, 1563, 1], [4, 64, 1])];
         assert_eq!(pieces([3, 100_000, 1], [1; 3], &schedule), expected);
+    }
+
+    #[test]
+    fn general_code_runs_what_whole_bundles_leave() {
+        let bundles = |tile, ignores_groups| Schedule {
+            lanes: 4,
+            tile,
+            ignores_groups,
+            ..Schedule::default()
+        };
+        let expected = [
+            ([0; 3], [976, 1, 1], [256, 1, 1]),
+            ([999_424, 0, 0], [3, 1, 1], [256, 1, 1]),
+        ];
+        assert_eq!(
+            pieces([1_000_003, 1, 1], [1; 3], &bundles([4, 1, 1], true)),
+            expected
+        );
+        let expected = [
+            ([0; 3], [64, 16, 1], [16, 16, 1]),
+            ([0, 1024, 0], [64, 3, 1], [16, 16, 1]),
+        ];
+        assert_eq!(
+            pieces([1024, 1072, 1], [16, 16, 1], &bundles([1, 4, 1], false)),
+            expected
+        );
     }
 
     #[test]

@@ -4,14 +4,15 @@ use std::ffi::{CStr, CString, c_int, c_void};
 use std::sync::Arc;
 
 use crosscl_abi::binary::Code;
-use crosscl_abi::gpu::{Grid, dynamic_local_start};
+use crosscl_abi::entry::MEMORY_ALIGNMENT;
+use crosscl_abi::gpu::{Grid, WARP, dynamic_local_start};
 use crosscl_abi::kernel::{ArgumentKind, Kernel};
-use crosscl_core::driver::{self, Address, DeviceError, FunctionLimits, Launch};
+use crosscl_core::driver::{self, Address, DeviceError, FunctionLimits, Launch, NdRange};
 use smallvec::SmallVec;
 
 use crate::api::{Handle, Status};
 use crate::context::{Context, Current};
-use crate::geometry::{Piece, WARP};
+use crate::geometry::{Part, Piece};
 use crate::ptx;
 
 const LOG_BYTES: usize = 16 << 10;
@@ -126,7 +127,12 @@ impl Function {
         })
     }
 
-    /// Queues the grids of a launch.
+    /// The part of a range that this code can run, and the rest, which needs the general code.
+    pub fn split(&self, range: &NdRange) -> [Part; 2] {
+        (self.module.context.limits).split(range, &self.kernel.schedule)
+    }
+
+    /// Queues the grids of a part of a launch.
     ///
     /// # Safety
     ///
@@ -137,12 +143,16 @@ impl Function {
         api: &Current,
         stream: Handle,
         launch: &Launch,
+        part: &Part,
         printf_buffer: Address,
     ) -> Result<(), DeviceError> {
         let range = &launch.range;
         let mut arguments = launch.arguments;
         let mut shared_bytes =
             (launch.local_bytes).saturating_sub(dynamic_local_start(self.kernel.local_bytes));
+        let dynamic_local_bytes = shared_bytes.next_multiple_of(MEMORY_ALIGNMENT as u64);
+        shared_bytes +=
+            dynamic_local_bytes * u64::from(self.kernel.schedule.lanes.saturating_sub(1));
         let relocated;
         if let Some(start) = self.plain_shared_start {
             let padding = dynamic_local_start(start) - start;
@@ -172,6 +182,7 @@ impl Function {
                 first_id: [0, 1, 2].map(|axis| range.global_offset[axis] + piece.start[axis]),
                 extent: piece.extent,
                 printf_buffer,
+                dynamic_local_bytes,
             };
             let ([x, y, z], [width, height, depth]) = (piece.blocks, piece.threads);
             parameters.push((&raw const grid).cast());
@@ -195,7 +206,7 @@ impl Function {
             parameters.pop();
             status.check("launching a kernel")
         };
-        (self.module.context.limits).cover(range, &self.kernel.schedule, launch_piece)
+        (self.module.context.limits).cover(range, part, &self.kernel.schedule, launch_piece)
     }
 
     /// The argument block, with each `__local` offset turned into an address.

@@ -37,6 +37,11 @@ fn is_pageable(api: &Current, transfer: &Transfer) -> bool {
     }
 }
 
+fn own(function: &dyn driver::Function) -> Result<&Function, DeviceError> {
+    let function = (function as &dyn Any).downcast_ref();
+    function.ok_or(DeviceError::Unsupported("another driver's kernels"))
+}
+
 impl Stream {
     pub fn new(context: &Arc<Context>, staging: Arc<Staging>) -> Result<Stream, DeviceError> {
         Ok(Stream {
@@ -53,9 +58,11 @@ impl Stream {
     /// As for [`driver::Stream::submit`].
     unsafe fn launch(&self, api: &Current, launch: &Launch) -> Result<(), DeviceError> {
         let variant = launch.variants.and_then(|it| it.select_queued(launch));
-        let function: &dyn Any = variant.unwrap_or(launch.function);
-        let function = function.downcast_ref::<Function>();
-        let function = function.ok_or(DeviceError::Unsupported("another driver's kernels"))?;
+        let (general, function) = (
+            own(launch.function)?,
+            own(variant.unwrap_or(launch.function))?,
+        );
+        let [most, rest] = function.split(&launch.range);
         let printing = launch.printf.zip(self.printf_buffer.as_ref());
         let buffer = printing.map_or(0, |(_, buffer)| buffer.address());
         // SAFETY: the `printf` buffer lives as long as the stream, and the caller vouches for the
@@ -65,7 +72,10 @@ impl Stream {
                 let header = printf::header(printf::BUFFER_BYTES);
                 (self.raw).copy(api, buffer, header.as_ptr() as Address, header.len() as u64)?;
             }
-            function.launch(api, self.raw.handle, launch, buffer)?;
+            function.launch(api, self.raw.handle, launch, &most, buffer)?;
+            if rest.iter().all(|items| !items.is_empty()) {
+                general.launch(api, self.raw.handle, launch, &rest, buffer)?;
+            }
         }
         printing.map_or(Ok(()), |(sink, buffer)| self.print(api, buffer, sink))
     }

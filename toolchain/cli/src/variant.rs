@@ -41,6 +41,8 @@ fn add_fact(assumes: &mut Specialisation, fact: &str, kernel: &Kernel) -> Result
         ("overlap", _) => assumes.disjoint_buffers = false,
         ("huge", _) => assumes.small = false,
         ("stream", _) => assumes.exceeds_cache = true,
+        ("wide", _) => assumes.plentiful[0] = true,
+        ("tall", _) => assumes.plentiful[1] = true,
         // No argument can have this name, which is a keyword.
         (_, Some(("local", sizes))) => {
             let sizes: Result<Vec<std::num::NonZeroU16>, _> =
@@ -77,7 +79,7 @@ fn add_fact(assumes: &mut Specialisation, fact: &str, kernel: &Kernel) -> Result
             assumes.scalars.push((index, bits));
         }
         _ => bail!(
-            "`{fact}` is none of local=XxYxZ, ARGUMENT=VALUE, 1d, 2d, 3d, offset, overlap, huge and stream"
+            "`{fact}` is none of local=XxYxZ, ARGUMENT=VALUE, 1d, 2d, 3d, offset, overlap, huge, stream, wide and tall"
         ),
     }
     Ok(())

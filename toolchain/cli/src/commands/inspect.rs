@@ -177,6 +177,8 @@ fn facts(assumes: &Specialisation, signature: &Signature) -> String {
         (!assumes.disjoint_buffers, "overlap"),
         (!assumes.small, "huge"),
         (assumes.exceeds_cache, "stream"),
+        (assumes.plentiful[0], "wide"),
+        (assumes.plentiful[1], "tall"),
     ];
     words.extend(
         switches

@@ -26,8 +26,10 @@ use crosscl_abi::specialisation::Specialisation;
 use crosscl_abi::target::Target;
 use crosscl_simd::Effort;
 use crosscl_simd::ir::{Op, Query};
+use inkwell::attributes::AttributeLoc::Param;
 use inkwell::module::Module;
 
+use crate::llvm;
 use processor::Processor;
 use program::Export;
 
@@ -94,8 +96,19 @@ pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
         let symbol = format!("crosscl{index}_{}", write::identifier(&signature.name));
         let uses_printf =
             (body.function.values.values()).any(|it| it.op == Op::Query(Query::PrintfBuffer, 0));
+        let is_unaliased = |index| {
+            let kernel = spir.get_function(&signature.name);
+            kernel.is_some_and(|it| llvm::attribute(it, Param(index), "noalias").is_some())
+        };
         let entry = match is_gpu {
-            true => gpu::entry(symbol.clone(), body.function, signature, &mut program, job),
+            true => gpu::entry(
+                symbol.clone(),
+                body.function,
+                signature,
+                is_unaliased,
+                &mut program,
+                job,
+            )?,
             false => cpu::entry(symbol.clone(), body.function, signature, &program, job)?,
         };
         exports.push(entry.export);

@@ -102,6 +102,16 @@ impl Program {
         }
     }
 
+    pub fn is_local_variable(&self, symbol: Symbol) -> bool {
+        matches!(
+            self.symbols[symbol],
+            SymbolData::Variable {
+                space: Space::Local,
+                ..
+            }
+        )
+    }
+
     /// The symbol for one of LLVM's pure intrinsics, which returns `result`.
     pub fn intrinsic(&mut self, name: &str, result: Type) -> Symbol {
         let contents = Contents::Function {

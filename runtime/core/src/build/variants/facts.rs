@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use crosscl_abi::gpu::MAX_BUNDLE;
 use crosscl_abi::kernel::Signature;
 use crosscl_abi::specialisation::{SMALL_LIMIT, Specialisation};
 
-use crate::driver::{Address, NdRange};
+use crate::driver::{Address, DeviceInfo, DeviceKind, NdRange};
 
 const MOST_BYTES_PER_ITEM: u64 = 256;
 
@@ -17,6 +18,32 @@ pub struct Facts<'a> {
     pub arguments: &'a [u8],
     pub buffers: &'a [Range<Address>],
     pub cache_bytes: u64,
+    pub local_bytes: u64,
+    pub plenty: Option<Plenty>,
+}
+
+/// When a launch is large enough for a GPU's threads to take several work-items each.
+#[derive(Clone, Copy)]
+pub struct Plenty {
+    least_items: u64,
+    most_local_bytes: u64,
+}
+
+impl Plenty {
+    /// The bundles of this many work-items keep a compute unit busy.
+    const ITEMS_PER_UNIT: u64 = 4096;
+
+    /// With this many work-items and groups along a dimension, few are left over by whole bundles.
+    const LEAST_SIZE: u64 = 512;
+    const LEAST_GROUPS: u64 = 16;
+
+    pub fn of(device: &DeviceInfo) -> Option<Plenty> {
+        (device.kind == DeviceKind::Gpu).then(|| Plenty {
+            least_items: u64::from(device.compute_units) * Plenty::ITEMS_PER_UNIT,
+            // One share is held back for the padding between the groups' copies.
+            most_local_bytes: device.local_memory_bytes / u64::from(MAX_BUNDLE + 1),
+        })
+    }
 }
 
 impl Facts<'_> {
@@ -31,6 +58,7 @@ impl Facts<'_> {
             && (!assumes.small || self.small())
             && (!assumes.disjoint_buffers || self.disjoint_buffers())
             && (!assumes.exceeds_cache || self.exceeds_cache())
+            && (0..3).all(|axis| !assumes.plentiful[axis] || self.is_plentiful(axis))
     }
 
     /// All that can be assumed of this launch, with the values of `scalars`.
@@ -44,6 +72,7 @@ impl Facts<'_> {
             small: self.small(),
             disjoint_buffers: self.disjoint_buffers(),
             exceeds_cache: self.exceeds_cache(),
+            plentiful: [0, 1, 2].map(|axis| self.is_plentiful(axis)),
             scalars: scalars.iter().filter_map(value).collect(),
         }
     }
@@ -97,6 +126,20 @@ impl Facts<'_> {
             .min(items.saturating_mul(MOST_BYTES_PER_ITEM));
         // The cache holds other things too.
         touched > self.cache_bytes / 4 * 3
+    }
+
+    fn is_plentiful(&self, axis: usize) -> bool {
+        let NdRange {
+            global_size,
+            local_size,
+            ..
+        } = self.range;
+        self.plenty.is_some_and(|plenty| {
+            global_size.iter().copied().fold(1, u64::saturating_mul) >= plenty.least_items
+                && global_size[axis] >= Plenty::LEAST_SIZE
+                && global_size[axis] / local_size[axis] >= Plenty::LEAST_GROUPS
+                && self.local_bytes <= plenty.most_local_bytes
+        })
     }
 
     fn buffer_sizes(&self) -> impl Iterator<Item = u64> {

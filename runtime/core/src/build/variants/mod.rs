@@ -23,7 +23,7 @@ use crosscl_abi::specialisation::Specialisation;
 use crosscl_abi::target::{Target, built_in};
 
 use self::background::Order;
-use self::facts::Facts;
+use self::facts::{Facts, Plenty};
 use self::history::History;
 use super::{BuildError, has_compiler};
 use crate::driver::{DeviceInfo, Function, Launch, Session};
@@ -80,6 +80,7 @@ struct Program {
     target: Option<Target>,
     policy: VariantPolicy,
     cache_bytes: u64,
+    plenty: Option<Plenty>,
     session: Arc<dyn Session>,
 }
 
@@ -112,6 +113,7 @@ impl Variants {
             target: target_for_variants(device, image).cloned(),
             policy: device.variants,
             cache_bytes: device.cache_bytes,
+            plenty: Plenty::of(device),
             session: session.clone(),
         });
         let kernels = image.code.iter().flat_map(|code| &code.kernels);
@@ -230,6 +232,8 @@ impl Shared {
             arguments: launch.arguments,
             buffers: launch.buffers,
             cache_bytes: self.program.cache_bytes,
+            local_bytes: launch.local_bytes,
+            plenty: self.program.plenty,
         }
     }
 

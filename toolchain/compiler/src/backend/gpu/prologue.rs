@@ -1,157 +1,40 @@
-//! Makes a GPU's entry points, as [`crosscl_abi::gpu`] describes them.
-//!
-//! The kernel gets a prologue that converts its parameters and works out the answers to its
-//! work-item queries. A short kernel that cannot tell how work-items are grouped also gets a loop
-//! over several of them, since starting its blocks would otherwise take longer than running them.
+//! The code before a kernel's own: it converts the parameters, and answers the work-item queries.
 
 use std::mem::offset_of;
 
-use cranelift_entity::SecondaryMap;
 use crosscl_abi::entry::MEMORY_ALIGNMENT;
-use crosscl_abi::gpu::{Grid, dynamic_local_start};
+use crosscl_abi::gpu::{Grid, WARP, dynamic_local_start};
 use crosscl_abi::kernel::{Argument, ArgumentKind, Schedule, Signature};
 use crosscl_abi::specialisation::Specialisation;
-use crosscl_simd::Effort;
 use crosscl_simd::ir::{
     Access, BinaryOp, Block, CastOp, Edge, Function, IntPredicate, NoWrap, Op, Query, Space,
     SymbolData, Terminator, Type, Value,
 };
 
-use super::cursor::Cursor;
-use super::program::{Contents, Export, Program};
-use super::{Entry, Job};
-
-/// The most work-items that a thread should take.
-const ITEMS_PER_THREAD: u32 = 8;
-
-/// A kernel with more instructions than this runs long enough to hide the start of its block.
-const SHORT_KERNEL: usize = 400;
+use super::bundle::{Bundle, Names};
+use crate::backend::cursor::Cursor;
+use crate::backend::program::{Contents, Program};
 
 /// The bits that can be set in the offset of a `__local` argument.
 const LOCAL_OFFSET_BITS: u64 = (1 << 31) - MEMORY_ALIGNMENT as u64;
 
 /// What is known about the sizes of a launch's blocks.
-#[derive(Clone, Copy)]
-enum Groups {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Groups {
+    /// Blocks are not groups, and may overhang the range.
+    Ignored,
     Sized([u32; 3]),
     Uniform,
     /// Those at the edges may be smaller than the enqueued size.
     Ragged,
 }
 
-pub fn entry(
-    name: String,
-    kernel: Function,
-    signature: &Signature,
-    program: &mut Program,
-    job: &Job,
-) -> Entry {
-    let local_bytes = local_variable_bytes(&kernel, program);
-    let schedule = schedule(&kernel, signature, program, local_bytes, job.effort);
-    let groups = match (job.assumes.local_size, signature.required_group_size) {
-        _ if schedule.ignores_groups => Groups::Uniform,
-        (Some(size), _) => Groups::Sized(size),
-        _ if !signature.uniform_groups_only => Groups::Ragged,
-        (None, Some(size)) => Groups::Sized(size),
-        (None, None) => Groups::Uniform,
-    };
-
-    let mut prologue = Prologue::new(kernel, program, job.assumes, groups);
-    let mut parameter_attributes = prologue.take_arguments(signature, local_bytes);
-    parameter_attributes.push(by_value(size_of::<Grid>(), align_of::<Grid>()));
-    let function = prologue.finish(&schedule);
-
-    let attributes = match groups {
-        Groups::Sized([x, y, z]) => format!(r#""nvvm.reqntid"="{x},{y},{z}""#),
-        Groups::Uniform | Groups::Ragged => String::new(),
-    };
-    Entry {
-        export: Export {
-            name,
-            function,
-            results: Vec::new(),
-            linkage: "ptx_kernel",
-            parameter_attributes,
-            attributes,
-        },
-        local_bytes,
-        schedule,
-    }
-}
-
 fn by_value(size: usize, align: usize) -> String {
     format!("byval([{size} x i8]) align {align}")
 }
 
-fn local_variable_bytes(kernel: &Function, program: &Program) -> u64 {
-    let variables = kernel.values.values().filter_map(|value| match value.op {
-        Op::Address(symbol) => Some(&program.symbols[symbol]),
-        _ => None,
-    });
-    variables.fold(0, |used, variable| match *variable {
-        SymbolData::Variable {
-            space: Space::Local,
-            size,
-            align,
-        } => used.next_multiple_of(align.into()) + size,
-        _ => used,
-    })
-}
-
-fn schedule(
-    kernel: &Function,
-    signature: &Signature,
-    program: &Program,
-    local_bytes: u64,
-    effort: Effort,
-) -> Schedule {
-    use Query::*;
-    let sees_group = |op: &Op| match *op {
-        Op::Barrier => true,
-        Op::Query(LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups, _) => true,
-        Op::Assembly(assembly) => !program.assemblies[assembly].is_pure(),
-        _ => false,
-    };
-    let arguments = || signature.arguments.iter();
-    let ignores_groups = effort != Effort::Scalar
-        && local_bytes == 0
-        && arguments().all(|it| it.kind != ArgumentKind::Local)
-        && !kernel.values.values().any(|it| sees_group(&it.op));
-    let has_loop = has_loop(kernel);
-    let strides = ignores_groups && !has_loop && kernel.values.len() <= SHORT_KERNEL;
-
-    // Integers are what bound loops, and constant bounds let LLVM unroll them.
-    let parameters = kernel.blocks[kernel.entry].parameters.iter();
-    let is_integer =
-        |&(_, &value): &(u32, &Value)| kernel.ty(value).is_int() && !kernel.ty(value).is_vector();
-    let integers = (0..)
-        .zip(parameters)
-        .filter(is_integer)
-        .map(|(index, _)| index);
-    let summary = match (ignores_groups, strides) {
-        (_, true) => "a thread runs several work-items, in blocks that the driver shapes",
-        (true, false) => "a thread runs one work-item, in blocks that the driver shapes",
-        (false, false) => "a block of threads runs one work-group",
-    };
-    Schedule {
-        lanes: 1,
-        tile: [if strides { ITEMS_PER_THREAD } else { 1 }, 1, 1],
-        ignores_groups,
-        specialisable_arguments: integers.filter(|_| has_loop).collect(),
-        summary: summary.into(),
-        ..Schedule::default()
-    }
-}
-
-fn has_loop(kernel: &Function) -> bool {
-    let mut passed = SecondaryMap::<Block, bool>::new();
-    kernel.reverse_postorder().into_iter().any(|block| {
-        passed[block] = true;
-        (kernel.blocks[block].terminator.edges().iter()).any(|edge| passed[edge.to])
-    })
-}
-
 /// A thread's place along one dimension of its grid, in 32-bit integers.
+#[derive(Clone, Copy)]
 struct Axis {
     local_id: Value,
     local_size: Value,
@@ -162,21 +45,23 @@ struct Axis {
     extent: Value,
 }
 
-struct Prologue<'a> {
+pub struct Prologue<'a> {
     at: Cursor,
     program: &'a mut Program,
     assumes: &'a Specialisation,
     groups: Groups,
+    bundle: Option<&'a Bundle>,
     /// The way into the kernel's own code.
     body: Edge,
 }
 
 impl<'a> Prologue<'a> {
-    fn new(
+    pub fn new(
         mut function: Function,
         program: &'a mut Program,
         assumes: &'a Specialisation,
         groups: Groups,
+        bundle: Option<&'a Bundle>,
     ) -> Self {
         let (body, entry) = (function.entry, function.add_block());
         let instructions = std::mem::take(&mut function.blocks[body].instructions);
@@ -190,6 +75,7 @@ impl<'a> Prologue<'a> {
             program,
             assumes,
             groups,
+            bundle,
             body: Edge::to(body),
         }
     }
@@ -198,19 +84,26 @@ impl<'a> Prologue<'a> {
         self.at.function.add_parameter(self.at.block, ty)
     }
 
-    /// Adds a parameter for each argument, and returns their attributes.
-    fn take_arguments(&mut self, signature: &Signature, local_bytes: u64) -> Vec<String> {
+    /// Adds a parameter for each argument, and returns the attributes of these and of the grid.
+    pub fn take_arguments(
+        &mut self,
+        signature: &Signature,
+        is_unaliased: impl Fn(u32) -> bool,
+        local_bytes: u64,
+    ) -> Vec<String> {
         let wanted = self.at.function.blocks[self.body.to].parameters.clone();
         let mut attributes = Vec::new();
         for (index, (argument, wanted)) in (0..).zip(signature.arguments.iter().zip(wanted)) {
             let ty = self.at.ty(wanted);
-            let (mut value, attribute) = self.take_argument(argument, ty, local_bytes);
+            let (mut value, attribute) =
+                self.take_argument(argument, ty, is_unaliased(index), local_bytes);
             if let Some(&(_, bits)) = self.assumes.scalars.iter().find(|it| it.0 == index) {
                 value = self.at.constant(ty, bits);
             }
             self.body.args.push(value);
             attributes.push(attribute);
         }
+        attributes.push(by_value(size_of::<Grid>(), align_of::<Grid>()));
         attributes
     }
 
@@ -218,34 +111,32 @@ impl<'a> Prologue<'a> {
         &mut self,
         argument: &Argument,
         ty: Type,
+        is_unaliased: bool,
         local_bytes: u64,
     ) -> (Value, String) {
+        // Knowing a buffer's alignment, LLVM can join neighbouring accesses.
+        let aligned = |more: &str| format!("align {MEMORY_ALIGNMENT} {more}");
         match argument.kind {
             ArgumentKind::Value if ty.is_pointer() => {
                 let (size, align) = (argument.size.max(1), argument.alignment);
                 (self.parameter(ty), by_value(size as usize, align as usize))
             }
             ArgumentKind::Value => (self.parameter(ty), String::new()),
-            ArgumentKind::Global => {
-                // LLVM reads an unaliased buffer that is never written through the read-only cache.
-                let is_alone = argument.is_restrict || self.assumes.disjoint_buffers;
-                (
-                    self.parameter(ty),
-                    if is_alone { "noalias" } else { "" }.into(),
-                )
-            }
+            // LLVM reads an unaliased buffer that is never written through the read-only cache.
+            ArgumentKind::Global if is_unaliased => (self.parameter(ty), aligned("noalias")),
+            ArgumentKind::Global => (self.parameter(ty), aligned("")),
             ArgumentKind::Constant => {
                 let buffer = self.parameter(Type::pointer(Space::Global));
                 (
                     self.at.cast(CastOp::AddressSpace, buffer, ty),
-                    "noalias readonly".into(),
+                    aligned("noalias readonly"),
                 )
             }
             ArgumentKind::Local => {
                 let offset = self.parameter(Type::I64);
                 let offset =
                     (self.at).binary_with(BinaryOp::Sub, offset, dynamic_local_start(local_bytes));
-                // This tells LLVM the alignment, so that it can join neighbouring accesses.
+                // This tells LLVM the alignment.
                 let offset = self
                     .at
                     .binary_with(BinaryOp::And, offset, LOCAL_OFFSET_BITS);
@@ -311,39 +202,121 @@ impl<'a> Prologue<'a> {
             ["tid", "ntid", "ctaid"].map(|name| self.register(name, dimension));
         let [local_size, enqueued_size] = match self.groups {
             Groups::Sized(size) => [self.at.constant(Type::I32, size[dimension].into()); 2],
-            Groups::Uniform => [threads; 2],
+            Groups::Ignored | Groups::Uniform => [threads; 2],
             Groups::Ragged => [threads, stated_size],
         };
-        let block_start = self.exact(BinaryOp::Mul, block, local_size);
         Axis {
             local_id,
             local_size,
             enqueued_size,
             block,
-            index: self.exact(BinaryOp::Add, block_start, local_id),
+            index: self.join(block, local_size, local_id),
             extent,
         }
     }
 
-    fn finish(mut self, schedule: &Schedule) -> Function {
+    pub fn finish(mut self, schedule: &Schedule) -> Function {
         let grid = self.parameter(Type::pointer(Space::Constant));
         let mut axes = [0, 1, 2].map(|dimension| self.axis(grid, dimension));
-        if schedule.ignores_groups {
+        if self.groups == Groups::Ignored {
             let exit = self.skip_overhang(&axes);
-            if schedule.tile[0] > 1 {
+            if schedule.tile[0] > schedule.lanes {
                 axes[0].index = self.stride(&axes[0], exit);
             }
         }
-        for value in self.at.function.values.keys() {
-            if let Op::Query(query, dimension) = self.at.function.values[value].op {
-                let answer = self.answer(query, dimension.into(), &axes, grid);
-                let instruction = &mut self.at.function.values[value];
-                instruction.op = Op::Cast(CastOp::Bits);
-                instruction.args.push(answer);
+        if let Some(bundle) = self.bundle {
+            let mut names = Names::default();
+            for member in 0..bundle.members {
+                let own = self.member_values(bundle, member, axes, grid).into_iter();
+                names.extend(own.map(|(value, name)| ((value, member), name)));
             }
+            bundle.write(&mut self.at, names);
+            return self.at.function;
+        }
+        for (query, answer) in self.answers(&axes, grid) {
+            let instruction = &mut self.at.function.values[query];
+            instruction.op = Op::Cast(CastOp::Bits);
+            instruction.args.push(answer);
         }
         self.at.terminate(Terminator::Jump(self.body));
         self.at.function
+    }
+
+    /// What one member of a bundle has for the kernel's queries, parameters and `__local` variables.
+    fn member_values(
+        &mut self,
+        bundle: &Bundle,
+        member: u32,
+        mut axes: [Axis; 3],
+        grid: Value,
+    ) -> Vec<(Value, Value)> {
+        let axis = &mut axes[bundle.sharing.axis];
+        *axis = self.member_axis(bundle, member, *axis);
+        let mut values = self.answers(&axes, grid);
+
+        let varying = &bundle.sharing.varying;
+        let parameters = self.at.function.blocks[self.body.to].parameters.clone();
+        for (parameter, mut value) in parameters.into_iter().zip(self.body.args.clone()) {
+            // The only parameters that vary are `__local` pointers.
+            if varying.contains(parameter) {
+                let bytes = self.field(grid, offset_of!(Grid, dynamic_local_bytes), Type::I64);
+                let bytes = self.at.binary_with(BinaryOp::And, bytes, LOCAL_OFFSET_BITS);
+                let bytes = self.at.binary_with(BinaryOp::Mul, bytes, member.into());
+                value = self.at.offset(value, bytes);
+            }
+            values.push((parameter, value));
+        }
+        for value in varying.iter().filter(|_| member > 0) {
+            if let Op::Address(symbol) = *self.at.function.op(value) {
+                let name = format!("member {member} of {symbol}");
+                let data = self.program.symbols[symbol].clone();
+                let own = Op::Address(self.program.shared(&name, data, Contents::Uninitialised));
+                values.push((value, self.at.function.leaf(own, self.at.ty(value))));
+            }
+        }
+        values
+    }
+
+    /// Where a member is along the bundle's axis, given the place of its thread.
+    fn member_axis(&mut self, bundle: &Bundle, member: u32, thread: Axis) -> Axis {
+        let [members, member, warp] = [bundle.members.into(), member.into(), WARP]
+            .map(|number| self.at.constant(Type::I32, number));
+        if self.groups != Groups::Ignored {
+            let block = self.join(thread.block, members, member);
+            let index = self.join(block, thread.local_size, thread.local_id);
+            return Axis {
+                block,
+                index,
+                ..thread
+            };
+        }
+        if bundle.sharing.axis > 0 {
+            let index = self.join(thread.index, members, member);
+            return Axis { index, ..thread };
+        }
+        // Each warp still takes consecutive work-items, so that their accesses coalesce.
+        let [number, lane] =
+            [BinaryOp::UDiv, BinaryOp::URem].map(|op| self.at.binary(op, thread.index, warp));
+        let run = self.join(number, members, member);
+        let index = self.join(run, warp, lane);
+        Axis { index, ..thread }
+    }
+
+    /// `high * factor + low`.
+    fn join(&mut self, high: Value, factor: Value, low: Value) -> Value {
+        let product = self.exact(BinaryOp::Mul, high, factor);
+        self.exact(BinaryOp::Add, product, low)
+    }
+
+    /// Each query of the kernel, and its answer.
+    fn answers(&mut self, axes: &[Axis; 3], grid: Value) -> Vec<(Value, Value)> {
+        let mut answers = Vec::new();
+        for value in self.at.function.values.keys() {
+            if let Op::Query(query, dimension) = *self.at.function.op(value) {
+                answers.push((value, self.answer(query, dimension.into(), axes, grid)));
+            }
+        }
+        answers
     }
 
     /// Ends the threads that lie outside the range, and returns the block in which they end.
