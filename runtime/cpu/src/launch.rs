@@ -86,7 +86,8 @@ impl Launcher {
         };
         let busy = pool.run(workspace, &groups, groups.count()?, split, look_for_variant)?;
         general.cost.record(size, busy);
-        if variant.is_none() && busy > TRIVIAL {
+        // One trivial launch seems long if its thread was preempted.
+        if variant.is_none() && busy.min(estimate.unwrap_or(busy)) > TRIVIAL {
             charge(last_look.map_or(busy, |last| busy.min(last.elapsed())));
         }
 

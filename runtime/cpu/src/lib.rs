@@ -12,6 +12,7 @@ mod loader;
 mod pool;
 mod session;
 pub mod shape;
+mod stores;
 mod transfer;
 mod workspace;
 

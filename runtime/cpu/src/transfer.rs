@@ -7,6 +7,7 @@ use std::time::Duration;
 use crosscl_core::driver::{Address, DeviceError, Transfer};
 
 use crate::pool::{Pool, Task};
+use crate::stores::{repeat, stream};
 use crate::workspace::{Scratch, Workspace};
 
 /// The unit of work. Every fill pattern divides it.
@@ -19,8 +20,6 @@ const SHARED_BYTES: u64 = 512 << 10;
 const STREAMED_BYTES: u64 = 48 << 20;
 
 const BYTES_PER_NANOSECOND: u64 = 16;
-
-const LONGEST_PATTERN: usize = 128;
 
 /// Work on a number of bytes, of which any range can be done by itself.
 pub trait Bytes: Sync {
@@ -85,40 +84,6 @@ impl Bytes for Transfer {
     }
 }
 
-/// Copies with stores that bypass the caches. The C library does that too, but only for a large
-/// size in one call, which a thread's share is not.
-///
-/// # Safety
-///
-/// Both ranges must be valid, and must be the same or apart.
-#[cfg(target_arch = "x86_64")]
-unsafe fn stream(from: *const u8, to: *mut u8, bytes: usize) {
-    use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
-
-    const LINE_BYTES: usize = 64;
-    let head = to.align_offset(LINE_BYTES).min(bytes);
-    let tail = bytes - (bytes - head) % LINE_BYTES;
-    // SAFETY: All offsets are within `bytes`, the streaming stores are aligned, and the fence orders
-    // them before whatever follows.
-    unsafe {
-        ptr::copy(from, to, head);
-        for line in (head..tail).step_by(LINE_BYTES) {
-            for offset in [line, line + 16, line + 32, line + 48] {
-                _mm_stream_si128(
-                    to.add(offset).cast(),
-                    _mm_loadu_si128(from.add(offset).cast()),
-                );
-            }
-        }
-        _mm_sfence();
-        ptr::copy(from.add(tail), to.add(tail), bytes - tail);
-    }
-}
-
-/// ARM's processors notice a long run of stores by themselves.
-#[cfg(not(target_arch = "x86_64"))]
-use ptr::copy as stream;
-
 pub struct Fill<'a> {
     pub address: Address,
     pub bytes: u64,
@@ -135,15 +100,7 @@ impl Bytes for Fill<'_> {
         let bytes = (range.end - range.start) as usize;
         // SAFETY: The range is within the memory to be filled, and no other thread has it.
         let memory = unsafe { std::slice::from_raw_parts_mut(start, bytes) };
-        if self.pattern.iter().all(|&byte| byte == self.pattern[0]) {
-            return memory.fill(self.pattern[0]);
-        }
-        // The pattern's length is a power of two.
-        let mask = self.pattern.len() - 1;
-        let line: [u8; LONGEST_PATTERN] = std::array::from_fn(|index| self.pattern[index & mask]);
-        let (lines, rest) = memory.as_chunks_mut();
-        lines.fill(line);
-        rest.copy_from_slice(&line[..rest.len()]);
+        repeat(memory, self.pattern);
     }
 }
 
@@ -189,17 +146,19 @@ mod tests {
     }
 
     #[test]
-    fn streaming_copies_exactly_at_any_alignment() {
-        let source: Vec<u8> = (1..=255).collect();
-        for (start, bytes) in
-            (0..64).flat_map(|start| [0, 1, 63, 64, 200].map(|bytes| (start, bytes)))
-        {
-            let (mut copy, mut expected) = (vec![0; 300], vec![0; 300]);
-            expected[start..][..bytes].copy_from_slice(&source[..bytes]);
-            // SAFETY: Both vectors are long enough.
-            unsafe { stream(source.as_ptr(), copy[start..].as_mut_ptr(), bytes) };
-            assert_eq!(copy, expected);
-        }
+    fn a_streamed_copy_is_exact_between_odd_addresses() {
+        let bytes = STREAMED_BYTES + 100;
+        let source = Vec::from_iter(1..=251_u8).repeat(bytes as usize / 251 + 1);
+        let mut copy = vec![0; bytes as usize + 4];
+        let from = source.as_ptr().expose_provenance() as Address;
+        let to = copy[3..].as_mut_ptr().expose_provenance() as Address;
+        run(&Transfer::linear(
+            Direction::DeviceToDevice,
+            from,
+            to,
+            bytes,
+        ));
+        assert!(copy == [&[0; 3], &source[..bytes as usize], &[0]].concat());
     }
 
     #[test]
@@ -209,6 +168,7 @@ mod tests {
             &[7][..],
             &[7; 4],
             &counting[..2],
+            &counting[..8],
             &counting[..32],
             &counting,
         ] {

@@ -80,7 +80,7 @@ def report(topic: str, best: dict[str, Figures]) -> None:
         )
         if topic == "scaling":
             line += f"{next(iter(ours.values())) / value:9.2f}x"
-        elif peers:
+        elif peers and "idle" not in figure:
             line += f"{min(peer[figure] for peer in peers) / value:9.2f}x"
         print(line, flush=True)
 
