@@ -87,6 +87,22 @@ TEST(callbacks_come_in_order_without_a_flush) {
     await_count(&calls, 3);
 }
 
+static void release_event(cl_event event, cl_int status, void *unused) {
+    (void)status, (void)unused;
+    OK(clReleaseEvent(event));
+    atomic_fetch_add(&calls, 1);
+}
+
+TEST(a_callback_may_release_its_event) {
+    cl_mem buffer = new_buffer(1 << 18, 0);
+    for (int i = 0; i < 200; i++) {
+        cl_event filled;
+        OK(clEnqueueFillBuffer(queue, buffer, &i, 4, 0, 4 << i % 19, 0, NULL, &filled));
+        OK(clSetEventCallback(filled, CL_COMPLETE, release_event, NULL));
+    }
+    await_count(&calls, 200);
+}
+
 TEST(profiling_times_are_in_order) {
     cl_command_queue timed = new_queue(devices[0], CL_QUEUE_PROFILING_ENABLE);
     cl_kernel adder = new_adder();

@@ -16,6 +16,28 @@ TEST(a_long_launch_does_not_block_the_caller) {
     OK(clFinish(queue));
 }
 
+/* C's allocators align less than wide vectors ask for, and programs lend that memory all the same. */
+TEST(lent_memory_needs_no_more_than_its_elements_alignment) {
+    enum { COUNT = 1 << 16 };
+    static _Alignas(128) float memory[COUNT + 1];
+    cl_mem lent = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4 * COUNT, memory + 1, &code));
+    const char *source = "kernel void k(global T *d) { d[get_global_id(0)] += 1; }";
+    struct {
+        const char *options;
+        size_t items;
+    } builds[] = {{"-DT=float", COUNT},
+                  {"-DT=float4", COUNT / 4},
+                  {"-DT=float16", COUNT / 16},
+                  {"-DT=float16 -cl-opt-disable", COUNT / 16}};
+    for (int i = 0; i < 4; i++) {
+        cl_kernel kernel = new_kernel(source, builds[i].options);
+        OK(clSetKernelArg(kernel, 0, sizeof lent, &lent));
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &builds[i].items, NULL, ALONE));
+        OK(clFinish(queue));
+        TRUE(memory[0] == 0 && memory[1] == i + 1 && memory[COUNT] == i + 1);
+    }
+}
+
 struct native_arguments {
     int amount;
     void *data;

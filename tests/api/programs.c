@@ -57,6 +57,29 @@ TEST(headers_are_found_in_relative_folders) {
     EQUAL(result_of(program), 5);
 }
 
+TEST(a_kernel_calls_a_kernel) {
+    cl_program program = new_program(
+        "typedef struct { int step; float4 unused; } S;"
+        "kernel void inner(global int *n, local int *l, S s) {"
+        "    *l = s.step++; barrier(CLK_LOCAL_MEM_FENCE); *n += *l; }"
+        "kernel void k(global int *n) { local int l; S s = {3}; inner(n, &l, s); inner(n, &l, s); }");
+    OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    EQUAL(result_of(program), 6);
+    cl_uint kernels;
+    OK(clCreateKernelsInProgram(program, 0, NULL, &kernels));
+    EQUAL(kernels, 2);
+}
+
+/* Each string may come from a file of its own. */
+TEST(sources_are_taken_as_editors_save_them) {
+    const char *strings[] = {"\xef\xbb\xbf#define N \\\r\n 4 // caf\xe9\r\n",
+                             "\xef\xbb\xbf#define M 2\r\nkernel void k(global int *n) { *n = N * M; }"};
+    size_t lengths[] = {strlen(strings[0]) + 1, 0};
+    cl_program program = MADE(clCreateProgramWithSource(context, 2, strings, lengths, &code));
+    OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    EQUAL(result_of(program), 8);
+}
+
 static cl_int launch(cl_kernel kernel, size_t offset, size_t global, size_t local) {
     return clEnqueueNDRangeKernel(queue, kernel, 1, &offset, &global, &local, ALONE);
 }

@@ -52,6 +52,8 @@ fn set_callback(
         CL_COMPLETE => Milestone::Complete,
         _ => return Err(error!(InvalidValue, "no callback can wait for {trigger}")),
     };
+    // The callback may release the application's last reference before this call has returned.
+    let event = Arc::clone(&event);
     let kept = Arc::clone(&event);
     event.listen(milestone, move |status| {
         let code = if status.is_failure() {

@@ -30,6 +30,9 @@ fn create_with_source(
             length => string.cast().slice(length),
         };
         let text = text.ok_or_else(|| error!(InvalidValue, "string {index} is null"))?;
+        // Clang skips a byte-order mark only at the very start, and each string may be a file.
+        let unmarked = text.strip_prefix("\u{feff}".as_bytes());
+        let text = unmarked.filter(|_| index > 0).unwrap_or(text);
         source.try_reserve(text.len())?;
         // Lengths are often taken with `sizeof`, and so count the terminator.
         source.extend(text.iter().take_while(|&&byte| byte != 0));
