@@ -60,11 +60,9 @@ TEST(a_failed_event_calls_off_a_long_chain) {
 }
 
 TEST(a_queue_keeps_its_properties) {
-    cl_command_queue_properties old;
-    OK(clSetCommandQueueProperty(queue, CL_QUEUE_PROFILING_ENABLE, CL_FALSE, &old));
-    EQUAL(old, 0);
-    EQUAL(clSetCommandQueueProperty(queue, CL_QUEUE_PROFILING_ENABLE, CL_TRUE, NULL),
-          CL_INVALID_OPERATION);
+    for (cl_bool enable = CL_FALSE; enable <= CL_TRUE; enable++)
+        EQUAL(clSetCommandQueueProperty(queue, CL_QUEUE_PROFILING_ENABLE, enable, NULL),
+              CL_INVALID_OPERATION);
 }
 
 static atomic_int calls;

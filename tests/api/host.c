@@ -81,6 +81,9 @@ TEST(a_part_is_smaller_than_the_whole) {
     cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 4, 0};
     cl_uint count;
     EQUAL(clCreateSubDevices(devices[0], equally, 0, NULL, &count), CL_DEVICE_PARTITION_FAILED);
+    equally[1] = 5;
+    EQUAL(clCreateSubDevices(devices[0], equally, 0, NULL, &count),
+          CL_INVALID_DEVICE_PARTITION_COUNT);
     equally[1] = 3;
     OK(clCreateSubDevices(devices[0], equally, 0, NULL, &count));
     EQUAL(count, 1);

@@ -22,6 +22,11 @@ static void count_buffer(cl_mem buffer, void *unused) {
     atomic_fetch_sub(&outstanding_callbacks, 1);
 }
 
+static void count_context(cl_context gone, void *unused) {
+    (void)gone;
+    count_buffer(NULL, unused);
+}
+
 static void open_gate(cl_event event, cl_int status, void *gate) {
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     OK(clReleaseEvent(gate));
@@ -119,6 +124,7 @@ TEST(eight_threads_make_random_calls) {
     const char *seconds = getenv("CROSSCL_TEST_SECONDS");
     time_t end = time(NULL) + (seconds ? atoi(seconds) : 0);
     shared_adder = new_adder();
+    size_t before = mallinfo2().uordblks;
     // Each combination of the out-of-order and profiling bits.
     for (int i = 0; i < QUEUES; i++) queues[i] = new_queue(devices[i % device_count], i);
 
@@ -126,9 +132,22 @@ TEST(eight_threads_make_random_calls) {
     size_t settled = mallinfo2().uordblks, round = 1;
     do {
         run_round(round++);
-        // One leaked event for each command would exceed this in a round.
-        TRUE(mallinfo2().uordblks < settled + (2 << 20));
+        // The context keeps up to 64 released buffers, and a queue the room of its longest backlog.
+        TRUE(mallinfo2().uordblks < before + (8 << 20));
     } while (time(NULL) < end);
-    printf("%zu commands; heap from %zu to %zu bytes\n", round * THREADS * STEPS, settled,
-           mallinfo2().uordblks);
+
+    size_t last = mallinfo2().uordblks;
+    atomic_fetch_add(&outstanding_callbacks, 1);
+    OK(clSetContextDestructorCallback(context, count_context, NULL));
+    for (int i = 0; i < QUEUES; i++) OK(clReleaseCommandQueue(queues[i]));
+    OK(clReleaseCommandQueue(queue));
+    OK(clReleaseKernel(shared_adder));
+    OK(clReleaseContext(context));
+    await_count(&outstanding_callbacks, 0);
+    size_t after = mallinfo2().uordblks;
+    printf("%zu commands; heap bytes: %zu before, %zu after one round, %zu after the last, %zu "
+           "without the context\n",
+           round * THREADS * STEPS, before, settled, last, after);
+    // Each thread that is left has a cache of freed blocks, which count as used.
+    TRUE(after < before + (256 << 10));
 }

@@ -164,7 +164,6 @@ fn soak_programs() {
     print!("{}", run(&setup, 10 * LIMIT, &PROGRAM, name));
 }
 
-/// This looks for bad accesses. `resources.c` and `threads.c` look for leaks.
 #[test]
 #[ignore = "takes minutes: make test-soak"]
 fn soak_under_valgrind() {
@@ -172,9 +171,16 @@ fn soak_under_valgrind() {
         return;
     }
     let setup = Setup::new().devices("cpu,cpu");
-    for name in PORTABLE.iter().flat_map(|file| tests_in(file)) {
+    let check = |name: &str, options: &[&str]| {
         let mut valgrind = setup.command("valgrind");
         valgrind.args(["-q", "--error-exitcode=1", "--fair-sched=yes"]);
-        succeed(valgrind.arg(&*PROGRAM).arg(name));
+        succeed(valgrind.args(options).arg(&*PROGRAM).arg(name));
+    };
+    for file in ["buffers.c", "events.c", "programs.c"] {
+        tests_in(file).iter().for_each(|name| check(name, &[]));
     }
+    // Only these release all that they create.
+    let leaks = ["--leak-check=full", "--errors-for-leak-kinds=definite"];
+    check("eight_threads_make_random_calls", &leaks);
+    check("released_programs_leave_nothing_behind", &leaks);
 }

@@ -83,9 +83,14 @@ impl Device {
             &Partition::Equally(size) => {
                 ensure!(size > 0, InvalidValue, "parts of {size} compute units");
                 ensure!(
+                    size <= units,
+                    InvalidPartitionCount,
+                    "parts of {size} compute units, but the device has {units}"
+                );
+                ensure!(
                     size < units,
                     PartitionFailed,
-                    "parts of {size} compute units are no smaller than the device, which has {units}"
+                    "a part of {size} compute units is the whole device"
                 );
                 Ok(vec![size as u32; (units / size) as usize])
             }

@@ -83,7 +83,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clRetainCommandQueue: Some(queue::clRetainCommandQueue),
     clReleaseCommandQueue: Some(queue::clReleaseCommandQueue),
     clGetCommandQueueInfo: Some(queue::clGetCommandQueueInfo),
-    clSetCommandQueueProperty: Some(queue::clSetCommandQueueProperty),
     clFlush: Some(queue::clFlush),
     clFinish: Some(queue::clFinish),
     clEnqueueMarker: Some(queue::clEnqueueMarker),
@@ -157,6 +156,9 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateSubDevicesEXT: refuse!(InvalidOperation, "device fission", A B C D E),
     clRetainDeviceEXT: refuse!(InvalidOperation, "device fission", A),
     clReleaseDeviceEXT: refuse!(InvalidOperation, "device fission", A),
+
+    // OpenCL 1.1 withdrew this call, because it cannot be made safe.
+    clSetCommandQueueProperty: refuse!(InvalidOperation, "changing a queue's properties", A B C D),
 
     clSetDefaultDeviceCommandQueue: refuse!(InvalidOperation, "device queues", A B C),
 

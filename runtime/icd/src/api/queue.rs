@@ -60,20 +60,6 @@ fn host_flags(bits: cl_command_queue_properties) -> Result<QueueFlags> {
         .ok_or_else(|| error!(InvalidValue, "{bits:#x} are not a host queue's properties"))
 }
 
-/// OpenCL 1.1 withdrew this call because it cannot be made safe, so it can only confirm what is.
-#[entry(clSetCommandQueueProperty)]
-fn set_property(queue: Ref<Queue>, bits: u64, enable: bool, old: Out<u64>) -> Result<()> {
-    let mut wanted = queue.flags();
-    wanted.set(host_flags(bits)?, enable);
-    old.write(queue.flags().bits());
-    ensure!(
-        wanted == queue.flags(),
-        InvalidOperation,
-        "a queue's properties cannot be changed"
-    );
-    Ok(())
-}
-
 #[entry(clRetainCommandQueue)]
 fn retain(queue: Ref<Queue>) -> Result<()> {
     boundary::retain(queue)
