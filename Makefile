@@ -8,7 +8,7 @@ LIBDIR ?= lib
 RUNTIMES ?= arm-linux-gnueabihf aarch64-linux-gnu riscv64-linux-gnu x86_64-linux-gnu
 export PREFIX DESTDIR LIBDIR RUNTIMES
 
-.PHONY: all release demo test lint test-builtins test-packages test-emulated bench install packages vendor clean
+.PHONY: all release demo test lint test-builtins test-packages test-emulated test-soak bench install packages vendor clean
 # Cargo uses every core by itself.
 .NOTPARALLEL:
 
@@ -43,6 +43,10 @@ test-packages: setup-test-packages packages
 # Checks the benchmarks' kernels at full size on emulated ARM.
 test-emulated: setup-test release runtime-arm-linux-gnueabihf runtime-aarch64-linux-gnu
 	@ci/bench check --devices emulated:cortex-a9,emulated:aarch64 yardstick
+
+# Random calls for ten minutes, 10,000 programs, 1,000 exits with work pending, and valgrind.
+test-soak: setup-soak
+	@ci/test --test end_to_end -- --ignored --nocapture api::soak_
 
 bench: setup-demo release
 	@ci/bench $(BENCH)
