@@ -34,7 +34,7 @@ pub struct Subject {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
-    /// `lanes` is `None` where the width of the code that ran is unknown, or could only be 1.
+    /// `lanes` is `None` where the binary does not say how wide its code is.
     Right {
         lanes: Option<u32>,
     },
@@ -165,20 +165,22 @@ impl Subject {
 
 /// The runtime falls back on general code when a variant fails to build, and only its log tells.
 fn require_variant(verdict: &mut Verdict, trial: &Trial, log: &str) {
-    if !matches!(verdict, Verdict::Right { .. }) {
+    let Verdict::Right { lanes: general } = *verdict else {
         return;
-    }
+    };
     let loaded = log.split_once(&format!("loaded a variant of {} ", trial.kernel));
     *verdict = if let Some((_, rest)) = loaded {
         let line = rest.lines().next().unwrap_or_default();
-        let lanes = (line.split_once(" lanes"))
-            .and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok())
-            .unwrap_or(1);
-        // A variant knows the size of its groups, and one item in a row is nothing to vectorise.
-        let is_narrow = *trial.range.local.first().unwrap_or(&trial.range.global[0]) == 1;
-        Verdict::Right {
-            lanes: (lanes > 1 || !is_narrow).then_some(lanes),
-        }
+        let width = (line.split_once(" lanes")).and_then(|(before, _)| before.rsplit(' ').next());
+        // A variant knows its launch. Where that makes scalar code the better choice, the general
+        // code shows whether the kernel could be vectorised.
+        let by_choice = ["estimated to be fastest", "one work-item wide"];
+        let lanes = match width {
+            Some(width) => Some(width.parse().expect("the log gives the number of lanes")),
+            None if by_choice.iter().any(|reason| line.contains(reason)) => general,
+            None => Some(1),
+        };
+        Verdict::Right { lanes }
     } else {
         let refusal = log.split_once(&format!("no variant of {}: ", trial.kernel));
         Verdict::NotBuilt(
