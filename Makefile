@@ -8,7 +8,7 @@ LIBDIR ?= lib
 RUNTIMES ?= arm-linux-gnueabihf aarch64-linux-gnu riscv64-linux-gnu x86_64-linux-gnu
 export PREFIX DESTDIR LIBDIR RUNTIMES
 
-.PHONY: all release demo test lint test-builtins test-packages test-emulated test-soak bench install packages vendor clean
+.PHONY: all release demo test lint test-builtins test-packages test-emulated test-soak test-differential bench install packages vendor clean
 # Cargo uses every core by itself.
 .NOTPARALLEL:
 

@@ -95,6 +95,8 @@ def cycles(blocks: list[tuple[int, list[str]]], processor: Processor) -> float:
         "-all-views=false",
         "-summary-view",
     ]
+    # The Cortex-A9's model has no timing for long lists of registers, as in a prologue.
+    command.append("-skip-unsupported-instructions=lack-sched")
     text = "".join(region(instructions) for _, instructions in blocks)
     done = subprocess.run(
         command, input=text, capture_output=True, text=True, check=False
