@@ -2,8 +2,11 @@
 
 mod api;
 mod builtins;
+mod clinfo;
 mod compiler_commands;
+mod demo;
 mod drivers;
+mod faults;
 mod gpu;
 mod harness;
 mod lowering;
