@@ -48,6 +48,11 @@ test-emulated: setup-test release runtime-arm-linux-gnueabihf runtime-aarch64-li
 test-soak: setup-soak
 	@ci/test --test end_to_end -- --ignored --nocapture api::soak_
 
+# Compares generated kernels with an interpreter. Options may follow the range in SEEDS.
+SEEDS ?= 0..1000
+test-differential: setup-test release runtime-arm-linux-gnueabihf runtime-aarch64-linux-gnu
+	@cargo run --locked --release --package crosscl-differential -- run $(SEEDS)
+
 bench: setup-demo release
 	@ci/bench $(BENCH)
 

@@ -80,7 +80,7 @@ def cycles(blocks: list[tuple[int, list[str]]], processor: Processor) -> float:
     def region(instructions: list[str]) -> str:
         # Where a jump leads is of no account. The model charges a call 100 cycles, for the callee.
         text = re.sub(
-            r"^((?:b|cb|tb|adr|ldr)\S* (?:[^[\n]*, )?)#0x\w{6,}$",
+            r"^((?:b|cb|tb|adr|ldr)\S* +(?:[^[\n]*, )?)#0x\w{6,}$",
             r"\1.",
             "\n".join(instructions),
             flags=re.MULTILINE,
