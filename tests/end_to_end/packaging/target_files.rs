@@ -30,14 +30,16 @@ fn mistakes_get_a_line_and_a_fix() {
         ("float-abi = 'softfp'", "contradicts", "arm-linux-gnueabi\""),
         ("pointer-bits = 64", "64-bit pointers", "pointer-bits = 32"),
         ("vector-bits = 256", "not supported", "[0, 128]"),
-        ("vector-bits = '128'", "invalid type", "u16"),
+        ("vector-bits = '128'", "invalid type", "without quotes"),
         ("triple = 'aarch64-linux-gnu'", "another arch", "remove"),
         ("triple = 'mips-linux-gnu'", "not supported", "riscv64"),
         ("opencl.fma = true", "needs the feature", "fma = false"),
         ("opencl.denormals = true", "flush", "denormals = false"),
         ("package.deb = 'a b'", "not a package arch", "dpkg"),
+        ("package.deb = 'ARMHF'", "not a package arch", "dpkg"),
+        ("cpu\u{a0}= 'generic'", "cpu\\u{a0}=", "TOML"),
         ("format = 2", "has format 2", "later crosscl"),
-        ("cpu = cortex-a9", "", "TOML"),
+        ("cpu = cortex-a9", "cpu = cortex-a9", "TOML"),
     ];
     for (line, problem, fix) in second_lines {
         check_mistake(&format!("extends = 'cortex-a9'\n{line}"), 2, problem, fix);

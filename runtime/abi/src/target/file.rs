@@ -112,9 +112,21 @@ impl TargetFile {
         }
         let location = self.locate(error.span().unwrap_or_default());
         let message = error.message().replace("unknown field", "unknown key");
+        if toml::from_str::<toml::Table>(&self.text).is_err() {
+            // The escapes show a no-break space or a lone carriage return for what it is.
+            let line = self.text.lines().nth(location.line - 1).unwrap_or_default();
+            let line: String = line.chars().take(100).collect();
+            return location.error(
+                format!("{message}, in {line:?}"),
+                "correct this line's TOML",
+            );
+        }
         match message.split_once(", expected ") {
+            Some((problem, "u8" | "u16" | "u32" | "i32")) => {
+                location.error(problem, "use a small whole number, without quotes")
+            }
             Some((problem, expected)) => location.error(problem, format!("use {expected}")),
-            None => location.error(message, "correct this line's TOML"),
+            None => location.error(message, "correct this line's value"),
         }
     }
 }

@@ -259,7 +259,7 @@ fn apply_package(target: &mut Target, file: &TargetFile) -> Result<(), TargetErr
     for (field, setting) in settings {
         let Some(setting) = setting else { continue };
         let name = setting.get_ref();
-        let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        let allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-');
         if name.is_empty() || !name.chars().all(allowed) {
             return Err(file.locate(setting.span()).error(
                 format!("{name:?} is not a package architecture"),

@@ -49,7 +49,8 @@ pub(super) fn assemble(package: &Package, time: u32) -> Result<(String, Vec<u8>)
 fn data(package: &Package, architecture: &str, time: u32) -> Result<Tree, Error> {
     let name = &package.metadata.name;
     let mut tree = system_tree(package)?;
-    let library = format!("usr/lib/{}/{LIBRARY}", package.platform.runtime);
+    let runtime = package.platform.runtime;
+    let library = format!("usr/lib/{runtime}/{LIBRARY}");
     rename(&mut tree, &format!("usr/lib/{LIBRARY}"), &library);
     rename(
         &mut tree,
@@ -63,7 +64,7 @@ fn data(package: &Package, architecture: &str, time: u32) -> Result<Tree, Error>
     if package.kind == Kind::Runtime {
         // For the same reason, the command in /usr/bin is a script that picks among the agents.
         let command = format!("usr/bin/{AGENT}");
-        let agent = format!("usr/libexec/crosscl/{architecture}/{AGENT}");
+        let agent = format!("usr/libexec/{runtime}/crosscl/{architecture}/{AGENT}");
         rename(&mut tree, &command, &agent);
         let script = File::executable(include_str!("../../data/crosscl-agent"));
         tree.insert(command, script);

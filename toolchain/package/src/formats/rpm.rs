@@ -25,7 +25,6 @@ pub(super) fn assemble(package: &Package, time: u32) -> Result<(String, Vec<u8>)
         .release("1")
         .description(metadata.details().join("\n"))
         .packager(&*metadata.maintainer)
-        .group("Unspecified")
         .build_host("reproducible")
         .add_changelog_entry(
             format!("{} - {version}-1", metadata.maintainer),
