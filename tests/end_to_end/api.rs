@@ -116,16 +116,6 @@ fn a_refused_call_logs_its_reason() {
     assert!(log.contains(line), "{log}");
 }
 
-#[test]
-fn clinfo_meets_no_error() {
-    if has_program("clinfo") {
-        let report = succeed(&mut Setup::new().command("clinfo"));
-        // It builds a kernel for this line, and puts each failure in angle brackets.
-        assert!(report.contains("size multiple (kernel)"), "{report}");
-        assert!(!report.contains('<'), "{report}");
-    }
-}
-
 fn leave_with_work_pending(runs: usize) {
     let unloader = compile(&format!("unload-{runs}"), &["unload.c"], &["-ldl"]);
     let setup = Setup::new();

@@ -6,12 +6,16 @@ The Python that runs this must have PyOpenCL of the same version, pytest and Mak
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from runner import Test
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+
+# PyOpenCL keeps program binaries by the driver's version, which does not tell two builds apart.
+CACHE_FOLDER = tempfile.TemporaryDirectory(prefix="crosscl-pyopencl-")
 
 
 def judge(output: str) -> str | None:
@@ -26,6 +30,7 @@ def judge(output: str) -> str | None:
 def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -> list[Test]:
     """A group is a file, such as `wrapper`. A test is a function, with all its parameters."""
     tests = []
+    variables = {"XDG_CACHE_HOME": CACHE_FOLDER.name}
     for file in sorted(folder.glob("test/test_*.py")):
         group = file.stem.removeprefix("test_")
         if not is_wanted(group):
@@ -36,5 +41,5 @@ def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -
             sys.exit(listing.stdout + listing.stderr)
         for name in dict.fromkeys(re.findall(r"\.py::(\w+)", listing.stdout)):
             command = [*PYTEST, f"{file.name}::{name}", *arguments]
-            tests.append(Test(group, name, command, file.parent, judge))
+            tests.append(Test(group, name, command, file.parent, judge, variables))
     return tests
