@@ -7,6 +7,7 @@ pub mod binary;
 pub mod entry;
 pub mod features;
 pub mod gpu;
+pub mod il;
 pub mod kernel;
 pub mod layout;
 pub mod options;
