@@ -56,6 +56,7 @@ pub enum ErrorKind {
     InvalidQueue,
     InvalidQueueProperties,
     InvalidSampler,
+    InvalidSpecId,
     InvalidValue,
     InvalidWaitList,
     InvalidWorkDimension,

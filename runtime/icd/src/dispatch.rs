@@ -6,7 +6,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_platform_id;
 
 use crate::api::absent::{self, refuse};
-use crate::api::{buffer, context, device, device_info, event, kernel};
+use crate::api::{buffer, context, device, device_info, event, il, kernel};
 use crate::api::{launch, platform, program, queue, transfer};
 
 #[rustfmt::skip]
@@ -139,8 +139,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateEventFromGLsyncKHR: refuse!(InvalidOperation, "OpenGL", A B -> object),
     clCreateFromGLTexture: refuse!(InvalidOperation, "OpenGL", A B C D E -> object),
 
-    clCreateProgramWithIL: refuse!(InvalidOperation, "SPIR-V", A B C -> object),
-    clSetProgramSpecializationConstant: refuse!(InvalidOperation, "SPIR-V", A B C D),
+    clCreateProgramWithIL: Some(il::clCreateProgramWithIL),
+    clSetProgramSpecializationConstant: Some(il::clSetProgramSpecializationConstant),
 
     clSVMAlloc: Some(absent::allocate_shared),
     clSVMFree: Some(absent::free_shared),
@@ -198,6 +198,7 @@ pub unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void 
     let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
     match name.map(CStr::to_bytes) {
         Some(b"clIcdGetPlatformIDsKHR") => platform::clGetPlatformIDs as *mut c_void,
+        Some(b"clCreateProgramWithILKHR") => il::clCreateProgramWithIL as *mut c_void,
         // Some loaders ask for this one by name too.
         Some(b"clGetPlatformInfo") => platform::clGetPlatformInfo as *mut c_void,
         _ => std::ptr::null_mut(),

@@ -7,6 +7,7 @@ mod commands;
 mod environment;
 mod scalar;
 mod target_check;
+mod spec_constants;
 mod variant;
 
 use std::io;

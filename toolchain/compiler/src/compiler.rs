@@ -190,6 +190,7 @@ fn temps_name(request: &Request) -> String {
             .and_then(|stem| stem.to_str())
             .unwrap_or(""),
         (_, Input::Bitcode(_)) => "linked",
+        (_, Input::Il(_)) => "il",
     };
     let name = format!("{subject}-{}-{:.8}", request.target.name, hash(request));
     name.replace(

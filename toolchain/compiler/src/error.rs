@@ -23,6 +23,10 @@ pub enum Error {
         wanted: &'static str,
         target: String,
     },
+    #[error("cannot use the SPIR-V: {0}")]
+    Spirv(#[from] crosscl_spirv::Error),
+    #[error("the module is not valid: {0}")]
+    InvalidIl(String),
     #[error("there is nothing to link")]
     NoInput,
     #[error("cannot link: {0}")]

@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! source -clang-> SPIR module -prepare-> one function for each kernel -backend-> code
-//!                                 ^
-//!                              library
+//!                  ^              ^
+//!             SPIR-V, bitcode  library
 //! ```
 //!
 //! [`Compiler::build`] is the way in. The compiler never looks at the machine that it runs on, and it
@@ -13,6 +13,7 @@ pub mod backend;
 mod clang;
 mod compiler;
 mod error;
+mod il;
 pub mod library;
 mod llvm;
 mod prepare;

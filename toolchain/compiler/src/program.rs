@@ -34,10 +34,15 @@ pub fn load<'c>(
             let mut read_file = |path: &str| includes.read(path, read_file);
             let module =
                 clang::compile(context, &arguments, &mut read_file, log).ok_or(Error::Source)?;
-            let entry = context.metadata_node(&[context.metadata_string(&options.key()).into()]);
-            let recorded = module.add_global_metadata(OPTIONS, &entry);
-            recorded.map_err(|error| Error::Internal(error.to_string()))?;
-            Ok(module)
+            with_options(context, module, &options)
+        }
+        Input::Il(il) => {
+            let bitcode = crate::il::to_bitcode(il, &request.target, &options)?;
+            with_options(
+                context,
+                parse(context, &bitcode, &request.target)?,
+                &options,
+            )
         }
         Input::Bitcode(parts) => {
             let (first, others) = parts.split_first().ok_or(Error::NoInput)?;
@@ -49,6 +54,17 @@ pub fn load<'c>(
             Ok(module)
         }
     }
+}
+
+fn with_options<'c>(
+    context: &'c Context,
+    module: Module<'c>,
+    options: &BuildOptions,
+) -> Result<Module<'c>, Error> {
+    let entry = context.metadata_node(&[context.metadata_string(&options.key()).into()]);
+    let recorded = module.add_global_metadata(OPTIONS, &entry);
+    recorded.map_err(|error| Error::Internal(error.to_string()))?;
+    Ok(module)
 }
 
 fn parse<'c>(context: &'c Context, bitcode: &[u8], target: &Target) -> Result<Module<'c>, Error> {

@@ -118,7 +118,8 @@ impl<'m> Translator<'m> {
                 let vector = operand(0)?;
                 let mut result = Value::constant(BOOL, (op == Op::All).into());
                 for lane in self.lanes(&vector)? {
-                    result = self.binary(if op == Op::All { "and" } else { "or" }, &result, &lane)?;
+                    result =
+                        self.binary(if op == Op::All { "and" } else { "or" }, &result, &lane)?;
                 }
                 result
             }
@@ -145,18 +146,27 @@ impl<'m> Translator<'m> {
             Op::ConvertUToPtr => "inttoptr",
             Op::PtrCastToGeneric | Op::GenericCastToPtr => "addrspacecast",
             Op::FConvert => "fpext",
-            Op::SConvert | Op::UConvert | Op::SatConvertSToU | Op::SatConvertUToS | Op::Bitcast => "",
+            Op::SConvert | Op::UConvert | Op::SatConvertSToU | Op::SatConvertUToS | Op::Bitcast => {
+                ""
+            }
             _ => return Ok(None),
         };
-        let (value, ty) = (self.operand(instruction, 0)?, self.result_type(instruction)?);
+        let (value, ty) = (
+            self.operand(instruction, 0)?,
+            self.result_type(instruction)?,
+        );
         if let Some(converted) = self.convert_with_modes(instruction, &value, &ty)? {
             return Ok(Some(converted));
         }
         Ok(Some(match op {
             Op::Bitcast => self.bitcast(value, ty)?,
-            Op::SConvert | Op::UConvert => self.resize(&value, ty.number()?.bits, op == Op::SConvert)?,
+            Op::SConvert | Op::UConvert => {
+                self.resize(&value, ty.number()?.bits, op == Op::SConvert)?
+            }
             _ if value.ty.fits(&ty) => value,
-            Op::FConvert if ty.number()?.bits < value.number()?.bits => self.cast("fptrunc", &value, ty),
+            Op::FConvert if ty.number()?.bits < value.number()?.bits => {
+                self.cast("fptrunc", &value, ty)
+            }
             _ => self.cast(operation, &value, ty),
         }))
     }
@@ -182,7 +192,10 @@ impl<'m> Translator<'m> {
     fn with_promises(&self, operation: &str, instruction: &Instruction) -> String {
         let mut text = operation.to_owned();
         let can_wrap = matches!(operation, "add" | "sub" | "mul" | "shl");
-        for (decoration, flag) in [(Decoration::NoUnsignedWrap, " nuw"), (Decoration::NoSignedWrap, " nsw")] {
+        for (decoration, flag) in [
+            (Decoration::NoUnsignedWrap, " nuw"),
+            (Decoration::NoSignedWrap, " nsw"),
+        ] {
             if can_wrap && self.module.has(instruction.id, decoration) {
                 text += flag;
             }
@@ -192,9 +205,16 @@ impl<'m> Translator<'m> {
 
     /// As in OpenCL C, a quotient of floats may be 2.5 ULP out unless an option says otherwise.
     fn divide(&mut self, left: &Value, right: Value) -> Result<Value> {
-        let is_exact = self.options.flags.contains(Flags::CORRECTLY_ROUNDED_DIVIDE_SQRT)
+        let is_exact = self
+            .options
+            .flags
+            .contains(Flags::CORRECTLY_ROUNDED_DIVIDE_SQRT)
             || left.number()?.bits != 32;
-        let allowance = if is_exact { "" } else { ", !fpmath !{float 2.5}" };
+        let allowance = if is_exact {
+            ""
+        } else {
+            ", !fpmath !{float 2.5}"
+        };
         let right = right.retyped(left.ty.clone())?;
         Ok(self.emit(right.ty, format!("fdiv {left}, {}{allowance}", right.text)))
     }
@@ -228,7 +248,10 @@ impl<'m> Translator<'m> {
     }
 
     pub fn select(&mut self, condition: &Value, if_true: &Value, if_false: &Value) -> Value {
-        self.emit(if_true.ty.clone(), format!("select {condition}, {if_true}, {if_false}"))
+        self.emit(
+            if_true.ty.clone(),
+            format!("select {condition}, {if_true}, {if_false}"),
+        )
     }
 
     pub fn cast(&mut self, operation: &str, value: &Value, ty: impl Into<Type>) -> Value {

@@ -42,11 +42,17 @@ impl<'m> Translator<'m> {
             }
             Op::VectorExtractDynamic => {
                 let (vector, index) = (operand(0)?, operand(1)?);
-                self.emit(vector.ty.member(0)?, format!("extractelement {vector}, {index}"))
+                self.emit(
+                    vector.ty.member(0)?,
+                    format!("extractelement {vector}, {index}"),
+                )
             }
             Op::VectorInsertDynamic => {
                 let (vector, lane, index) = (operand(0)?, operand(1)?, operand(2)?);
-                self.emit(vector.ty.clone(), format!("insertelement {vector}, {lane}, {index}"))
+                self.emit(
+                    vector.ty.clone(),
+                    format!("insertelement {vector}, {lane}, {index}"),
+                )
             }
             Op::VectorShuffle => {
                 let (first, second) = (operand(0)?, operand(1)?);
@@ -82,7 +88,11 @@ impl<'m> Translator<'m> {
     }
 
     pub fn construct(&mut self, ty: Type, members: Vec<Value>) -> Result<Value> {
-        ensure!(members.len() as u64 == ty.count(), "{ty} does not have {} members", members.len());
+        ensure!(
+            members.len() as u64 == ty.count(),
+            "{ty} does not have {} members",
+            members.len()
+        );
         let mut value = Value::undefined(ty);
         for (index, member) in (0..).zip(members) {
             value = self.insert_at(&value, &[index], member)?;
@@ -118,7 +128,10 @@ impl<'m> Translator<'m> {
     }
 
     pub fn splat(&mut self, scalar: Value, count: u32) -> Result<Value> {
-        self.gather(scalar.number()?.with_lanes(count), vec![scalar; count as usize])
+        self.gather(
+            scalar.number()?.with_lanes(count),
+            vec![scalar; count as usize],
+        )
     }
 
     /// LLVM wants both sources equally wide.
@@ -134,9 +147,16 @@ impl<'m> Translator<'m> {
                 Some(_) => refuse!("the vectors have no component {pick}"),
             });
         }
-        let (first, second) = (self.with_lanes(first, width)?, self.with_lanes(second, width)?);
+        let (first, second) = (
+            self.with_lanes(first, width)?,
+            self.with_lanes(second, width)?,
+        );
         let lanes = picks.len() as u32;
-        let text = format!("shufflevector {first}, {second}, {} <{}>", INT.with_lanes(lanes), list(mask));
+        let text = format!(
+            "shufflevector {first}, {second}, {} <{}>",
+            INT.with_lanes(lanes),
+            list(mask)
+        );
         Ok(self.emit(ty.with_lanes(lanes), text))
     }
 

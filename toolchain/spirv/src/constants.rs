@@ -15,12 +15,21 @@ impl<'m> Translator<'m> {
         let inputs = || instruction.operands.iter().filter_map(Operand::id_ref_any);
         let depths = inputs().filter_map(|input| self.depths.get(&input));
         let depth = depths.max().map_or(0, |depth| depth + 1);
-        ensure!(depth <= MAX_NESTING, "constants nest more than {MAX_NESTING} deep");
+        ensure!(
+            depth <= MAX_NESTING,
+            "constants nest more than {MAX_NESTING} deep"
+        );
         self.depths.insert(id, depth);
 
-        if instruction.op == Op::ConstantSampler || inputs().any(|input| self.deferred.contains_key(&input)) {
-            let is_declared = |input| self.deferred.contains_key(&input) || self.globals.contains_key(&input);
-            ensure!(inputs().all(is_declared), "an operand has not been declared");
+        if instruction.op == Op::ConstantSampler
+            || inputs().any(|input| self.deferred.contains_key(&input))
+        {
+            let is_declared =
+                |input| self.deferred.contains_key(&input) || self.globals.contains_key(&input);
+            ensure!(
+                inputs().all(is_declared),
+                "an operand has not been declared"
+            );
             self.deferred.insert(id, instruction);
             return Ok(());
         }
@@ -39,7 +48,9 @@ impl<'m> Translator<'m> {
             }
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 let members = instruction.words_from(0)?.into_iter();
-                let members = members.map(|member| self.constant(member)).collect::<Result<_>>()?;
+                let members = members
+                    .map(|member| self.constant(member))
+                    .collect::<Result<_>>()?;
                 self.composite_constant(&ty, members)?
             }
             _ => self.fold(instruction, &ty)?,
@@ -57,9 +68,16 @@ impl<'m> Translator<'m> {
     }
 
     pub fn composite_constant(&mut self, ty: &Type, members: Vec<Value>) -> Result<Value> {
-        ensure!(members.len() as u64 == ty.count(), "{ty} does not have {} members", members.len());
+        ensure!(
+            members.len() as u64 == ty.count(),
+            "{ty} does not have {} members",
+            members.len()
+        );
         for (index, member) in (0..).zip(&members) {
-            ensure!(member.ty.fits(&ty.member(index)?), "member {index} has the wrong type");
+            ensure!(
+                member.ty.fits(&ty.member(index)?),
+                "member {index} has the wrong type"
+            );
             self.spend(member.text.len())?;
         }
         let (open, close) = match ty {
@@ -69,7 +87,10 @@ impl<'m> Translator<'m> {
             _ => ("<", ">"),
         };
         let value = Value::new(ty.clone(), format!("{open} {} {close}", list(&members)));
-        Ok(Value { known: Known::Members(members.into()), ..value })
+        Ok(Value {
+            known: Known::Members(members.into()),
+            ..value
+        })
     }
 
     pub fn constant(&self, id: Id) -> Result<Value> {

@@ -49,14 +49,19 @@ impl<'m> Translator<'m> {
                 let ty = self.result_type(instruction)?;
                 ensure!(ty != Type::Void, "the result has no type");
                 let value = Value::new(ty, self.new_name());
-                self.body.lines.push(format!("{} = phi {} ", value.text, value.ty));
+                self.body
+                    .lines
+                    .push(format!("{} = phi {} ", value.text, value.ty));
                 return Ok(Some(value));
             }
             Op::FunctionCall => return self.call(instruction).map(Some),
             Op::Branch => self.branch(String::new(), &[instruction.word(0)?]),
             Op::BranchConditional => {
                 let condition = self.operand(instruction, 0)?.retyped(BOOL.into())?;
-                self.branch(format!("{condition},"), &[instruction.word(1)?, instruction.word(2)?])
+                self.branch(
+                    format!("{condition},"),
+                    &[instruction.word(1)?, instruction.word(2)?],
+                )
             }
             Op::Switch => self.switch(instruction)?,
             Op::Return => "ret void".to_owned(),
@@ -81,7 +86,10 @@ impl<'m> Translator<'m> {
 
     fn branch(&mut self, condition: String, targets: &[Id]) -> String {
         let labels = list(targets.iter().map(|&target| self.edge(target)));
-        match targets.iter().find_map(|target| self.body.flow.loop_hints.get(target)) {
+        match targets
+            .iter()
+            .find_map(|target| self.body.flow.loop_hints.get(target))
+        {
             Some(hint) => format!("br {condition} {labels}, !llvm.loop {hint}"),
             None => format!("br {condition} {labels}"),
         }
@@ -104,7 +112,9 @@ impl<'m> Translator<'m> {
             _ => return Ok(()),
         };
         let node = self.new_metadata();
-        self.write(format!("{node} = distinct !{{{node}, !{{!\"llvm.loop.unroll.{hint}\"}}}}"))?;
+        self.write(format!(
+            "{node} = distinct !{{{node}, !{{!\"llvm.loop.unroll.{hint}\"}}}}"
+        ))?;
         self.body.flow.loop_hints.insert(self.body.flow.block, node);
         Ok(())
     }
@@ -112,10 +122,18 @@ impl<'m> Translator<'m> {
     /// LLVM lets a call disagree with its callee, so this checks the types.
     fn call(&mut self, instruction: &Instruction) -> Result<Value> {
         let callee = self.module.definition(instruction.word(0)?)?;
-        ensure!(callee.op == Op::Function, "%{} is not a function", callee.id);
+        ensure!(
+            callee.op == Op::Function,
+            "%{} is not a function",
+            callee.id
+        );
         let arguments = self.operands_from(instruction, 1)?;
         let parameters: Vec<_> = self.module.parameters(callee.id).collect();
-        ensure!(arguments.len() == parameters.len(), "the function takes {} arguments", parameters.len());
+        ensure!(
+            arguments.len() == parameters.len(),
+            "the function takes {} arguments",
+            parameters.len()
+        );
         for (argument, parameter) in arguments.iter().zip(parameters) {
             argument.clone().retyped(self.result_type(parameter)?)?;
         }
@@ -127,7 +145,9 @@ impl<'m> Translator<'m> {
     pub fn finish_blocks(&mut self) -> Result<()> {
         ensure!(!self.body.flow.is_open, "the last block has no end");
         for (phi, block, line) in std::mem::take(&mut self.body.flow.phis) {
-            let entries = self.phi_entries(phi, block).map_err(|error| phi.blame(error))?;
+            let entries = self
+                .phi_entries(phi, block)
+                .map_err(|error| phi.blame(error))?;
             self.body.lines[line] += &list(entries);
         }
         Ok(())

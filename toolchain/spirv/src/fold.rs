@@ -13,14 +13,28 @@ use crate::value::{Known, Value};
 impl Translator<'_> {
     pub fn fold(&mut self, instruction: &Instruction, ty: &Type) -> Result<Value> {
         let input = |index| self.constant(instruction.word(index)?);
-        let inputs = || (0..instruction.operands.len()).map(input).collect::<Result<Vec<_>>>();
-        let cast = |operation: &str| Ok(Value::new(ty.clone(), format!("{operation} ({} to {ty})", input(0)?)));
+        let inputs = || {
+            (0..instruction.operands.len())
+                .map(input)
+                .collect::<Result<Vec<_>>>()
+        };
+        let cast = |operation: &str| {
+            Ok(Value::new(
+                ty.clone(),
+                format!("{operation} ({} to {ty})", input(0)?),
+            ))
+        };
         match instruction.op {
-            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::PtrAccessChain
+            | Op::InBoundsPtrAccessChain => {
                 let inputs = inputs()?;
                 self.spend(inputs.iter().map(|input| input.text.len()).sum())?;
                 Ok(match self.element_address(instruction.op, &inputs)? {
-                    Some(operands) => Value::new(inputs[0].ty.clone(), format!("getelementptr ({operands})")),
+                    Some(operands) => {
+                        Value::new(inputs[0].ty.clone(), format!("getelementptr ({operands})"))
+                    }
                     None => inputs[0].clone(),
                 })
             }
@@ -35,9 +49,12 @@ impl Translator<'_> {
             },
             Op::CompositeExtract => {
                 let path = instruction.words_from(1)?;
-                path.into_iter().try_fold(input(0)?, |value, index| member(&value, index.into()))
+                path.into_iter()
+                    .try_fold(input(0)?, |value, index| member(&value, index.into()))
             }
-            Op::CompositeInsert => self.fold_insert(&input(1)?, &instruction.words_from(2)?, input(0)?),
+            Op::CompositeInsert => {
+                self.fold_insert(&input(1)?, &instruction.words_from(2)?, input(0)?)
+            }
             Op::VectorShuffle => {
                 let (first, second) = (input(0)?, input(1)?);
                 let pick = |lane: u32| match u64::from(lane).checked_sub(first.ty.count()) {
@@ -48,7 +65,9 @@ impl Translator<'_> {
                 let lanes = instruction.words_from(2)?.into_iter().map(pick);
                 self.composite_constant(ty, lanes.collect::<Result<_>>()?)
             }
-            Op::Select if input(0)?.ty.count() == 0 => input(if bits(&input(0)?)? != 0 { 1 } else { 2 }),
+            Op::Select if input(0)?.ty.count() == 0 => {
+                input(if bits(&input(0)?)? != 0 { 1 } else { 2 })
+            }
             op => {
                 let (inputs, result) = (inputs()?, ty.number()?);
                 let lane = |index| {
@@ -63,7 +82,9 @@ impl Translator<'_> {
     }
 
     fn vector_or_scalar(&mut self, ty: Number, lanes: Vec<u64>) -> Result<Value> {
-        let lanes = lanes.into_iter().map(|bits| Value::constant(ty.scalar(), bits));
+        let lanes = lanes
+            .into_iter()
+            .map(|bits| Value::constant(ty.scalar(), bits));
         let mut lanes: Vec<Value> = lanes.collect();
         match ty.lanes {
             1 => Ok(lanes.remove(0)),
@@ -79,7 +100,11 @@ impl Translator<'_> {
         for index in 0..from.lanes {
             bytes.extend(&bits(&lane(input, index)?)?.to_le_bytes()[..from.bits as usize / 8]);
         }
-        let join = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let join = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+        };
         self.vector_or_scalar(to, bytes.chunks(to.bits as usize / 8).map(join).collect())
     }
 
@@ -145,7 +170,11 @@ impl Scalar {
 
 /// A result that the specification leaves undefined is zero.
 fn fold_scalar(op: Op, operands: &[Value], result: Number) -> Result<u64> {
-    let operand = |index| operands.get(index).map_or(Ok(Scalar::default()), Scalar::of);
+    let operand = |index| {
+        operands
+            .get(index)
+            .map_or(Ok(Scalar::default()), Scalar::of)
+    };
     let (a, b, c) = (operand(0)?, operand(1)?, operand(2)?);
     // A double has over twice a float's precision, so rounding an operation twice does no harm.
     let real = |value: f64| match result.bits {
@@ -183,7 +212,13 @@ fn fold_scalar(op: Op, operands: &[Value], result: Number) -> Result<u64> {
         Op::BitwiseOr | Op::LogicalOr => a.unsigned | b.unsigned,
         Op::BitwiseXor => a.unsigned ^ b.unsigned,
         Op::BitwiseAnd | Op::LogicalAnd => a.unsigned & b.unsigned,
-        Op::Select => if a.unsigned != 0 { b.unsigned } else { c.unsigned },
+        Op::Select => {
+            if a.unsigned != 0 {
+                b.unsigned
+            } else {
+                c.unsigned
+            }
+        }
         Op::IEqual | Op::LogicalEqual => (a.unsigned == b.unsigned).into(),
         Op::INotEqual | Op::LogicalNotEqual => (a.unsigned != b.unsigned).into(),
         Op::ULessThan => (a.unsigned < b.unsigned).into(),

@@ -31,18 +31,29 @@ impl<'m> Translator<'m> {
         let result = self.result_type(header).map_err(blame)?;
         let mut parameters = Vec::new();
         for parameter in self.module.parameters(header.id) {
-            let (text, value) = self.parameter(parameter).map_err(|error| parameter.blame(error))?;
+            let (text, value) = self
+                .parameter(parameter)
+                .map_err(|error| parameter.blame(error))?;
             self.body.values.insert(parameter.id, value);
             parameters.push(text);
         }
         let signature = format!("spir_func {result} {}({})", symbol.name, list(&parameters));
         let blocks = rest.get(parameters.len()..).unwrap_or_default();
         let Some(first) = blocks.first() else {
-            ensure!(symbol.is_imported, "the function %{} is neither defined nor imported", header.id);
-            self.imports.insert(symbol.name, format!("declare {signature}"));
+            ensure!(
+                symbol.is_imported,
+                "the function %{} is neither defined nor imported",
+                header.id
+            );
+            self.imports
+                .insert(symbol.name, format!("declare {signature}"));
             return Ok(());
         };
-        ensure!(first.op == Op::Label, "the function %{} does not start with a label", header.id);
+        ensure!(
+            first.op == Op::Label,
+            "the function %{} does not start with a label",
+            header.id
+        );
         for instruction in blocks {
             self.check_place(instruction)
                 .and_then(|()| self.define(instruction))
@@ -65,18 +76,31 @@ impl<'m> Translator<'m> {
         let ty = self.result_type(parameter)?;
         self.check_value_type(&ty)?;
         let mut attributes = String::new();
-        if self.module.has_attribute(parameter.id, FunctionParameterAttribute::ByVal) {
+        if self
+            .module
+            .has_attribute(parameter.id, FunctionParameterAttribute::ByVal)
+        {
             let pointee = self.pointee(&ty)?;
-            attributes = format!("byval({pointee}) align {}", self.alignment(parameter.id, &pointee)?);
+            attributes = format!(
+                "byval({pointee}) align {}",
+                self.alignment(parameter.id, &pointee)?
+            );
         }
         let value = Value::new(ty, self.new_name());
         Ok((format!("{} {attributes} {}", value.ty, value.text), value))
     }
 
     fn check_value_type(&self, ty: &Type) -> Result<()> {
-        ensure!(self.layout(ty).size <= MAX_VALUE_BYTES, "a value takes more than 1 MiB");
+        ensure!(
+            self.layout(ty).size <= MAX_VALUE_BYTES,
+            "a value takes more than 1 MiB"
+        );
         match ty {
-            Type::Number(Number { is_float: true, bits: 16, .. }) => self.require("cl_khr_fp16"),
+            Type::Number(Number {
+                is_float: true,
+                bits: 16,
+                ..
+            }) => self.require("cl_khr_fp16"),
             _ => Ok(()),
         }
     }
@@ -85,7 +109,9 @@ impl<'m> Translator<'m> {
         if self.module.is_debug_information(instruction) {
             return Ok(());
         }
-        let ty = (instruction.type_id != 0).then(|| self.result_type(instruction)).transpose()?;
+        let ty = (instruction.type_id != 0)
+            .then(|| self.result_type(instruction))
+            .transpose()?;
         ty.iter().try_for_each(|ty| self.check_value_type(ty))?;
         let value = self.translate(instruction)?;
         if let Some(ty) = ty {
@@ -97,8 +123,15 @@ impl<'m> Translator<'m> {
     /// Each family gives `None` for the instructions of the others.
     fn translate(&mut self, instruction: &'m Instruction) -> Result<Value> {
         let families = [
-            Self::memory, Self::arithmetic, Self::conversion, Self::composite, Self::control,
-            Self::numeric_builtin, Self::synchronisation, Self::group, Self::image,
+            Self::memory,
+            Self::arithmetic,
+            Self::conversion,
+            Self::composite,
+            Self::control,
+            Self::numeric_builtin,
+            Self::synchronisation,
+            Self::group,
+            Self::image,
         ];
         for family in families {
             if let Some(value) = family(self, instruction)? {
@@ -112,12 +145,16 @@ impl<'m> Translator<'m> {
         if !self.body.values.contains_key(&id)
             && let Some(&instruction) = self.deferred.get(&id)
         {
-            self.in_prologue(|this| this.define(instruction)).map_err(|error| instruction.blame(error))?;
+            self.in_prologue(|this| this.define(instruction))
+                .map_err(|error| instruction.blame(error))?;
         }
         let Some(value) = self.body.values.get(&id).or(self.globals.get(&id)).cloned() else {
             refuse!("%{id} is not a value that has been defined");
         };
-        ensure!(self.layout(&value.ty).size <= MAX_VALUE_BYTES, "%{id} takes more than 1 MiB");
+        ensure!(
+            self.layout(&value.ty).size <= MAX_VALUE_BYTES,
+            "%{id} takes more than 1 MiB"
+        );
         self.spend(value.text.len())?;
         Ok(value)
     }
@@ -127,7 +164,11 @@ impl<'m> Translator<'m> {
     }
 
     pub fn operands_from(&mut self, instruction: &Instruction, start: usize) -> Result<Vec<Value>> {
-        instruction.words_from(start)?.into_iter().map(|id| self.value(id)).collect()
+        instruction
+            .words_from(start)?
+            .into_iter()
+            .map(|id| self.value(id))
+            .collect()
     }
 
     fn in_prologue<T>(&mut self, action: impl FnOnce(&mut Self) -> T) -> T {

@@ -1,7 +1,7 @@
 //! The instructions outside functions, and the symbols of functions and variables.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, LinkageType, Op, StorageClass};
+use rspirv::spirv::{Decoration, LinkageType, Op};
 
 use crate::Result;
 use crate::instruction::{Id, Instruction, operand};
@@ -20,10 +20,23 @@ pub struct Symbol {
 impl<'m> Translator<'m> {
     pub fn global(&mut self, instruction: &'m Instruction) -> Result<()> {
         match instruction.op {
-            Op::Capability | Op::Extension | Op::ExtInstImport | Op::MemoryModel | Op::EntryPoint
-            | Op::ExecutionMode | Op::ExecutionModeId | Op::String | Op::Name | Op::Decorate
-            | Op::DecorateId | Op::DecorateString | Op::MemberDecorate | Op::MemberDecorateString
-            | Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate => Ok(()),
+            Op::Capability
+            | Op::Extension
+            | Op::ExtInstImport
+            | Op::MemoryModel
+            | Op::EntryPoint
+            | Op::ExecutionMode
+            | Op::ExecutionModeId
+            | Op::String
+            | Op::Name
+            | Op::Decorate
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorate
+            | Op::MemberDecorateString
+            | Op::DecorationGroup
+            | Op::GroupDecorate
+            | Op::GroupMemberDecorate => Ok(()),
             _ if self.module.is_debug_information(instruction) => Ok(()),
             op if op.is_type() || op == Op::TypeForwardPointer => self.declare_type(instruction),
             Op::Variable => self.global_variable(instruction),
@@ -50,7 +63,11 @@ impl<'m> Translator<'m> {
             }
             _ => refuse!("a variable outside a function cannot have the storage class {class:?}"),
         };
-        let Symbol { name, linkage, is_imported } = self.symbol(id)?;
+        let Symbol {
+            name,
+            linkage,
+            is_imported,
+        } = self.symbol(id)?;
         let contents = match instruction.word(1) {
             _ if is_imported => Value::new(ty.clone(), ""),
             _ if space == Space::Local => Value::undefined(ty.clone()),
@@ -59,7 +76,9 @@ impl<'m> Translator<'m> {
         };
         let kind = if is_constant { "constant" } else { "global" };
         let (space, alignment) = (space as u32, self.alignment(id, &ty)?);
-        self.write(format!("{name} = {linkage} addrspace({space}) {kind} {contents}, align {alignment}"))?;
+        self.write(format!(
+            "{name} = {linkage} addrspace({space}) {kind} {contents}, align {alignment}"
+        ))?;
         self.globals.insert(id, Value::new(pointer, name));
         Ok(())
     }
@@ -76,7 +95,10 @@ impl<'m> Translator<'m> {
 
     pub fn symbol(&self, id: Id) -> Result<Symbol> {
         // An entry point's name belongs to the kernel that wraps its function.
-        let linkage = self.module.linkage(id).filter(|(name, _)| !self.kernel_names.contains(name));
+        let linkage = self
+            .module
+            .linkage(id)
+            .filter(|(name, _)| !self.kernel_names.contains(name));
         let Some((name, kind)) = linkage else {
             let name = self.module.name(id).unwrap_or_default();
             return Ok(Symbol {
@@ -87,7 +109,13 @@ impl<'m> Translator<'m> {
         };
         Ok(Symbol {
             name: public_name(name)?,
-            linkage: if kind == LinkageType::LinkOnceODR { "weak_odr" } else if kind == LinkageType::Import { "external" } else { "" },
+            linkage: if kind == LinkageType::LinkOnceODR {
+                "weak_odr"
+            } else if kind == LinkageType::Import {
+                "external"
+            } else {
+                ""
+            },
             is_imported: kind == LinkageType::Import,
         })
     }
@@ -95,6 +123,9 @@ impl<'m> Translator<'m> {
 
 pub fn public_name(name: &str) -> Result<String> {
     let is_reserved = name.starts_with("llvm.") || name.starts_with("__crosscl_");
-    ensure!(!is_reserved && !name.is_empty(), "nothing can be named `{name}`");
+    ensure!(
+        !is_reserved && !name.is_empty(),
+        "nothing can be named `{name}`"
+    );
     Ok(format!("@{}", quoted(name)))
 }

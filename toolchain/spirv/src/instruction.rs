@@ -47,12 +47,16 @@ impl Instruction {
     pub fn word(&self, index: usize) -> Result<u32> {
         match self.operands.get(index) {
             Some(Operand::LiteralBit32(word) | Operand::LiteralExtInstInteger(word)) => Ok(*word),
-            other => other.and_then(Operand::id_ref_any).ok_or_else(|| missing(index)),
+            other => other
+                .and_then(Operand::id_ref_any)
+                .ok_or_else(|| missing(index)),
         }
     }
 
     pub fn words_from(&self, start: usize) -> Result<Vec<u32>> {
-        (start..self.operands.len()).map(|index| self.word(index)).collect()
+        (start..self.operands.len())
+            .map(|index| self.word(index))
+            .collect()
     }
 
     /// A literal that is as wide as its type.

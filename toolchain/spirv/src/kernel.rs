@@ -26,30 +26,47 @@ impl<'m> Translator<'m> {
         for &instruction in preamble {
             match instruction.op {
                 Op::ExecutionMode | Op::ExecutionModeId => {
-                    notes.modes.entry(instruction.word(0)?).or_default().push(instruction);
+                    notes
+                        .modes
+                        .entry(instruction.word(0)?)
+                        .or_default()
+                        .push(instruction);
                 }
                 Op::String => {
                     let note = instruction.string(0)?.strip_prefix("kernel_arg_type.");
                     if let Some((kernel, names)) = note.and_then(|note| note.split_once('.')) {
-                        notes.type_names.insert(kernel, names.split_terminator(',').collect());
+                        notes
+                            .type_names
+                            .insert(kernel, names.split_terminator(',').collect());
                     }
                 }
                 _ => {}
             }
         }
         for entry in preamble.iter().filter(|it| it.op == Op::EntryPoint) {
-            self.kernel(entry, &notes).map_err(|error| entry.blame(error))?;
+            self.kernel(entry, &notes)
+                .map_err(|error| entry.blame(error))?;
         }
         Ok(())
     }
 
     fn kernel(&mut self, entry: &Instruction, notes: &Notes) -> Result<()> {
         let model = operand!(entry, 0, ExecutionModel)?;
-        ensure!(model == ExecutionModel::Kernel, "the execution model is {model:?}, not Kernel");
+        ensure!(
+            model == ExecutionModel::Kernel,
+            "the execution model is {model:?}, not Kernel"
+        );
         let (function, name) = (self.module.definition(entry.word(1)?)?, entry.string(2)?);
         let callee = self.symbol(function.id)?.name;
-        ensure!(self.defined.contains(&callee), "%{} is not a function with a body", function.id);
-        ensure!(self.result_type(function)? == Type::Void, "a kernel cannot return a value");
+        ensure!(
+            self.defined.contains(&callee),
+            "%{} is not a function with a body",
+            function.id
+        );
+        ensure!(
+            self.result_type(function)? == Type::Void,
+            "a kernel cannot return a value"
+        );
 
         let parameters: Vec<_> = self.module.parameters(function.id).collect();
         let (mut header, mut arguments, mut loads) = (Vec::new(), Vec::new(), String::new());
@@ -63,13 +80,19 @@ impl<'m> Translator<'m> {
             header.push(text);
             arguments.push(value);
         }
-        let type_names = notes.type_names.get(name).filter(|names| names.len() == parameters.len());
+        let type_names = notes
+            .type_names
+            .get(name)
+            .filter(|names| names.len() == parameters.len());
         let mut metadata = self.argument_metadata(&parameters, type_names)?;
         for mode in notes.modes.get(&function.id).into_iter().flatten() {
             metadata += &self.mode_metadata(mode)?;
         }
         let symbol = public_name(name)?;
-        ensure!(self.defined.insert(symbol.clone()), "there are two kernels named `{name}`");
+        ensure!(
+            self.defined.insert(symbol.clone()),
+            "there are two kernels named `{name}`"
+        );
         let is_uniform = self.options.flags.contains(Flags::UNIFORM_WORK_GROUP_SIZE);
         self.write(format!(
             "define spir_kernel void {symbol}({}) nounwind \"uniform-work-group-size\"=\"{is_uniform}\"{metadata} {{\n\
@@ -78,8 +101,19 @@ impl<'m> Translator<'m> {
         ))
     }
 
-    fn argument_metadata(&self, parameters: &[&Instruction], type_names: Option<&Vec<&str>>) -> Result<String> {
-        const COLUMNS: [&str; 6] = ["addr_space", "access_qual", "type", "base_type", "type_qual", "name"];
+    fn argument_metadata(
+        &self,
+        parameters: &[&Instruction],
+        type_names: Option<&Vec<&str>>,
+    ) -> Result<String> {
+        const COLUMNS: [&str; 6] = [
+            "addr_space",
+            "access_qual",
+            "type",
+            "base_type",
+            "type_qual",
+            "name",
+        ];
         let string = |text: &str| format!("!{}", quoted(text));
         let mut rows = Vec::new();
         for (index, parameter) in parameters.iter().enumerate() {
@@ -103,7 +137,10 @@ impl<'m> Translator<'m> {
             ]);
         }
         let column = |(index, name)| {
-            format!(" !kernel_arg_{name} !{{{}}}", list(rows.iter().map(|row| &row[index])))
+            format!(
+                " !kernel_arg_{name} !{{{}}}",
+                list(rows.iter().map(|row| &row[index]))
+            )
         };
         Ok(COLUMNS.into_iter().enumerate().map(column).collect())
     }
@@ -113,11 +150,19 @@ impl<'m> Translator<'m> {
             return String::new();
         };
         let qualifiers = [
-            ("restrict", module.has_attribute(id, NoAlias) || module.has(id, Decoration::Restrict)),
-            ("const", module.has_attribute(id, NoWrite) || *space == Space::Constant),
+            (
+                "restrict",
+                module.has_attribute(id, NoAlias) || module.has(id, Decoration::Restrict),
+            ),
+            (
+                "const",
+                module.has_attribute(id, NoWrite) || *space == Space::Constant,
+            ),
             ("volatile", module.has(id, Decoration::Volatile)),
         ];
-        let present = qualifiers.into_iter().filter_map(|(name, has)| has.then_some(name));
+        let present = qualifiers
+            .into_iter()
+            .filter_map(|(name, has)| has.then_some(name));
         Vec::from_iter(present).join(" ")
     }
 
@@ -127,7 +172,9 @@ impl<'m> Translator<'m> {
             Type::Number(number) => number.name(true),
             Type::Struct(fields) => {
                 let name = self.module.name(fields.id).unwrap_or_default();
-                format!("struct {}", name.trim_start_matches("struct.")).trim_end().to_owned()
+                format!("struct {}", name.trim_start_matches("struct."))
+                    .trim_end()
+                    .to_owned()
             }
             Type::Pointer(..) => match self.pointee(ty) {
                 Ok(Type::Pointer(..)) | Err(_) => "void*".to_owned(),
@@ -148,14 +195,19 @@ impl<'m> Translator<'m> {
                     Op::ExecutionModeId => self.constant_number(word)?,
                     _ => word.into(),
                 };
-                ensure!((1..=i32::MAX as u64).contains(&size), "{name} cannot be {size}");
+                ensure!(
+                    (1..=i32::MAX as u64).contains(&size),
+                    "{name} cannot be {size}"
+                );
                 sizes.push(Value::int(size as u32));
             }
             Ok(format!(" !{name} !{{{}}}", list(sizes)))
         };
         match operand!(mode, 1, ExecutionMode)? {
             ExecutionMode::LocalSize | ExecutionMode::LocalSizeId => sizes("reqd_work_group_size"),
-            ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId => sizes("work_group_size_hint"),
+            ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId => {
+                sizes("work_group_size_hint")
+            }
             ExecutionMode::SubgroupSize => sizes("intel_reqd_sub_group_size"),
             ExecutionMode::SubgroupsPerWorkgroup | ExecutionMode::SubgroupsPerWorkgroupId => {
                 sizes("required_num_sub_groups")
@@ -164,7 +216,11 @@ impl<'m> Translator<'m> {
                 let (kind, lanes) = (mode.word(2)? & 0xffff, mode.word(2)? >> 16);
                 ensure!(kind <= 6 && lanes <= 16, "the hint names no type");
                 let bits = 8 << if kind < 4 { kind } else { kind - 3 };
-                let ty = Number { is_float: kind >= 4, bits, lanes: lanes.max(1) };
+                let ty = Number {
+                    is_float: kind >= 4,
+                    bits,
+                    lanes: lanes.max(1),
+                };
                 Ok(format!(" !vec_type_hint !{{{ty} undef, i32 1}}"))
             }
             // Separate instructions are never contracted.

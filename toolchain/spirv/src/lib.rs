@@ -67,6 +67,14 @@ pub struct Options<'a> {
     pub flags: Flags,
 }
 
+/// The data layout of the `spir` or `spir64` target.
+pub fn data_layout(pointer_bits: u32) -> String {
+    let pointers = if pointer_bits == 32 { "p:32:32-" } else { "" };
+    format!(
+        "e-{pointers}i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1"
+    )
+}
+
 /// Gives LLVM assembly, which has yet to be verified.
 pub fn translate(bytes: &[u8], options: &Options) -> Result<String> {
     let module = module::Module::parse(bytes)?;

@@ -21,22 +21,41 @@ impl<'m> Translator<'m> {
         Ok(Some(match instruction.op {
             Op::Variable => self.private_variable(instruction)?,
             Op::Load => {
-                let (pointer, ty) = (self.operand(instruction, 0)?, self.result_type(instruction)?);
+                let (pointer, ty) = (
+                    self.operand(instruction, 0)?,
+                    self.result_type(instruction)?,
+                );
                 let (volatile, alignment) = self.access(instruction, &ty);
-                self.emit(ty.clone(), format!("load {volatile} {ty}, {pointer}, align {alignment}"))
+                self.emit(
+                    ty.clone(),
+                    format!("load {volatile} {ty}, {pointer}, align {alignment}"),
+                )
             }
             Op::Store => {
-                let (pointer, object) = (self.operand(instruction, 0)?, self.operand(instruction, 1)?);
+                let (pointer, object) =
+                    (self.operand(instruction, 0)?, self.operand(instruction, 1)?);
                 let (volatile, alignment) = self.access(instruction, &object.ty);
-                self.emit(Type::Void, format!("store {volatile} {object}, {pointer}, align {alignment}"))
+                self.emit(
+                    Type::Void,
+                    format!("store {volatile} {object}, {pointer}, align {alignment}"),
+                )
             }
             Op::CopyMemory | Op::CopyMemorySized => self.copy(instruction)?,
-            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::PtrAccessChain
+            | Op::InBoundsPtrAccessChain => {
                 let inputs = self.operands_from(instruction, 0)?;
-                let stays_inside = matches!(instruction.op, Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain);
+                let stays_inside = matches!(
+                    instruction.op,
+                    Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain
+                );
                 let flag = if stays_inside { "inbounds" } else { "" };
                 match self.element_address(instruction.op, &inputs)? {
-                    Some(operands) => self.emit(inputs[0].ty.clone(), format!("getelementptr {flag} {operands}")),
+                    Some(operands) => self.emit(
+                        inputs[0].ty.clone(),
+                        format!("getelementptr {flag} {operands}"),
+                    ),
                     None => inputs[0].clone(),
                 }
             }
@@ -44,7 +63,10 @@ impl<'m> Translator<'m> {
                 let (left, right) = (self.operand(instruction, 0)?, self.operand(instruction, 1)?);
                 let size = self.layout(&self.pointee(&left.ty)?).size;
                 let word = self.size_type();
-                let (left, right) = (self.cast("ptrtoint", &left, word), self.cast("ptrtoint", &right, word));
+                let (left, right) = (
+                    self.cast("ptrtoint", &left, word),
+                    self.cast("ptrtoint", &right, word),
+                );
                 let bytes = self.binary("sub", &left, &right)?;
                 let elements = self.binary("sdiv exact", &bytes, &Value::constant(word, size))?;
                 self.resize(&elements, self.result_number(instruction)?.bits, true)?
@@ -70,7 +92,10 @@ impl<'m> Translator<'m> {
             _ => return Ok(address),
         };
         let contents = contents.retyped(ty)?;
-        self.emit(Type::Void, format!("store {contents}, {address}, align {alignment}"));
+        self.emit(
+            Type::Void,
+            format!("store {contents}, {address}, align {alignment}"),
+        );
         Ok(address)
     }
 
@@ -78,7 +103,9 @@ impl<'m> Translator<'m> {
     fn access(&self, instruction: &Instruction, ty: &Type) -> (&'static str, u64) {
         let access = accesses(instruction).first().copied().unwrap_or_default();
         let is_volatile = access.is_volatile
-            || instruction.word(0).is_ok_and(|pointer| self.module.has(pointer, Decoration::Volatile));
+            || instruction
+                .word(0)
+                .is_ok_and(|pointer| self.module.has(pointer, Decoration::Volatile));
         let alignment = access.alignment.unwrap_or(self.layout(ty).alignment);
         (if is_volatile { "volatile" } else { "" }, alignment)
     }
@@ -95,16 +122,27 @@ impl<'m> Translator<'m> {
         };
         // A single set of memory operands applies to both sides.
         let accesses = accesses(instruction);
-        let [to, from] = [accesses.first(), accesses.last()].map(|it| it.copied().unwrap_or_default());
+        let [to, from] =
+            [accesses.first(), accesses.last()].map(|it| it.copied().unwrap_or_default());
         let pointer = |value: &Value, access: Access| {
-            format!("{} align {} {}", value.ty, access.alignment.unwrap_or(natural), value.text)
+            format!(
+                "{} align {} {}",
+                value.ty,
+                access.alignment.unwrap_or(natural),
+                value.text
+            )
         };
         let spaces = (target.ty.space()? as u32, source.ty.space()? as u32);
         let name = format!("@llvm.memcpy.p{}.p{}.{word}", spaces.0, spaces.1);
-        let declaration = format!("declare void {name}({}, {}, {word}, i1)", target.ty, source.ty);
+        let declaration = format!(
+            "declare void {name}({}, {}, {word}, i1)",
+            target.ty, source.ty
+        );
         let text = format!(
             "call void {name}({}, {}, {size}, i1 {})",
-            pointer(&target, to), pointer(&source, from), to.is_volatile || from.is_volatile
+            pointer(&target, to),
+            pointer(&source, from),
+            to.is_volatile || from.is_volatile
         );
         self.imports.insert(name, declaration);
         Ok(self.emit(Type::Void, text))
@@ -120,7 +158,14 @@ impl<'m> Translator<'m> {
             return Ok(None);
         }
         for index in indices {
-            let is_integer = matches!(index.number()?, Number { is_float: false, lanes: 1, .. });
+            let is_integer = matches!(
+                index.number()?,
+                Number {
+                    is_float: false,
+                    lanes: 1,
+                    ..
+                }
+            );
             ensure!(is_integer, "an index has type {}", index.ty);
         }
         let pointee = self.pointee(&base.ty)?;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crosscl_abi::il::{EXTENDED_INSTRUCTION_SETS, Environment, Words};
-use rspirv::binary::{self, Action, Consumer};
+use rspirv::binary::{self, Consumer, ParseAction as Action};
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{AddressingModel, Capability, Decoration, FunctionParameterAttribute};
 use rspirv::spirv::{LinkageType, MemoryModel, Op};
@@ -28,9 +28,8 @@ impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Module> {
         let words = Words::new(bytes).map_err(|error| Error(error.to_string()))?;
         let mut collector = Collector(Vec::new());
-        binary::parse_words(simplified(&words)?, &mut collector).map_err(|error| {
-            Error(format!("the module is malformed: {error}"))
-        })?;
+        binary::parse_words(simplified(&words)?, &mut collector)
+            .map_err(|error| Error(format!("the module is malformed: {error}")))?;
         let mut module = Module::default();
         for instruction in collector.0 {
             (module.index(&instruction)).map_err(|error| instruction.blame(error))?;
@@ -41,14 +40,26 @@ impl Module {
 
     fn index(&mut self, instruction: &Instruction) -> Result<()> {
         if instruction.id != 0 {
-            let earlier = self.definitions.insert(instruction.id, self.instructions.len());
+            let earlier = self
+                .definitions
+                .insert(instruction.id, self.instructions.len());
             ensure!(earlier.is_none(), "the id is defined twice");
         }
         match instruction.op {
-            Op::Name => _ = self.names.insert(instruction.word(0)?, instruction.string(1)?.into()),
-            Op::Decorate => self.decorate(instruction.word(0)?, &[instruction.operands[1..].into()])?,
+            Op::Name => {
+                _ = self
+                    .names
+                    .insert(instruction.word(0)?, instruction.string(1)?.into())
+            }
+            Op::Decorate => {
+                self.decorate(instruction.word(0)?, &[instruction.operands[1..].into()])?
+            }
             Op::GroupDecorate => {
-                let group = self.decorations.get(&instruction.word(0)?).cloned().unwrap_or_default();
+                let group = self
+                    .decorations
+                    .get(&instruction.word(0)?)
+                    .cloned()
+                    .unwrap_or_default();
                 for target in instruction.words_from(1)? {
                     self.decorate(target, &group)?;
                 }
@@ -61,7 +72,10 @@ impl Module {
     fn decorate(&mut self, id: Id, more: &[Rc<[Operand]>]) -> Result<()> {
         let decorations = self.decorations.entry(id).or_default();
         decorations.extend_from_slice(more);
-        ensure!(decorations.len() <= MAX_DECORATIONS, "%{id} has over {MAX_DECORATIONS} decorations");
+        ensure!(
+            decorations.len() <= MAX_DECORATIONS,
+            "%{id} has over {MAX_DECORATIONS} decorations"
+        );
         Ok(())
     }
 
@@ -76,12 +90,18 @@ impl Module {
                     Capability::Float16 => {}
                     Capability::Shader => refuse!("the module is a shader, not an OpenCL kernel"),
                     capability => {
-                        ensure!(capabilities.contains(&capability), "this device lacks the capability {capability:?}");
+                        ensure!(
+                            capabilities.contains(&capability),
+                            "this device lacks the capability {capability:?}"
+                        );
                     }
                 },
                 Op::Extension => {
                     let name = instruction.string(0)?;
-                    ensure!(extensions.contains(&name), "this device lacks the extension {name}");
+                    ensure!(
+                        extensions.contains(&name),
+                        "this device lacks the extension {name}"
+                    );
                 }
                 Op::ExtInstImport => {
                     let name = instruction.string(0)?;
@@ -161,9 +181,15 @@ fn check_memory_model(instruction: &Instruction, wanted_bits: u32) -> Result<()>
         AddressingModel::Physical64 => 64,
         other => refuse!("the addressing model is {other:?}, and kernels need physical addresses"),
     };
-    ensure!(bits == wanted_bits, "the module has {bits}-bit pointers, and this device has {wanted_bits}-bit pointers");
+    ensure!(
+        bits == wanted_bits,
+        "the module has {bits}-bit pointers, and this device has {wanted_bits}-bit pointers"
+    );
     let model = operand!(instruction, 1, MemoryModel)?;
-    ensure!(model == MemoryModel::OpenCL, "the memory model is {model:?}, not OpenCL");
+    ensure!(
+        model == MemoryModel::OpenCL,
+        "the memory model is {model:?}, not OpenCL"
+    );
     Ok(())
 }
 
@@ -178,8 +204,14 @@ fn simplified(words: &Words) -> Result<Vec<u32>> {
     for (opcode, operands) in words.instructions() {
         match Op::from_u32(opcode) {
             Some(
-                Op::Nop | Op::Source | Op::SourceContinued | Op::SourceExtension | Op::Line
-                | Op::NoLine | Op::ModuleProcessed | Op::MemberName,
+                Op::Nop
+                | Op::Source
+                | Op::SourceContinued
+                | Op::SourceExtension
+                | Op::Line
+                | Op::NoLine
+                | Op::ModuleProcessed
+                | Op::MemberName,
             ) => {}
             Some(Op::SpecConstantOp) => match operands {
                 &[ty, id, inner, ref rest @ ..]

@@ -8,12 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::function::Body;
 use crate::instruction::{Id, Instruction};
 use crate::module::Module;
-use crate::types::Type;
+use crate::types::{Number, Type};
 use crate::value::Value;
-use crate::{MAX_TEXT_BYTES, Options, Result};
-
-const VECTOR_LAYOUT: &str =
-    "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
+use crate::{MAX_TEXT_BYTES, Options, Result, data_layout};
 
 pub struct Translator<'m> {
     pub module: &'m Module,
@@ -39,11 +36,15 @@ pub struct Translator<'m> {
 
 impl<'m> Translator<'m> {
     pub fn new(module: &'m Module, options: &'m Options<'m>) -> Self {
-        let (triple, pointers) = match options.environment.pointer_bits {
-            32 => ("spir", "p:32:32-"),
-            _ => ("spir64", ""),
-        };
-        let entry_points = module.instructions.iter().filter(|it| it.op == Op::EntryPoint);
+        let bits = options.environment.pointer_bits;
+        let (triple, layout) = (
+            if bits == 32 { "spir" } else { "spir64" },
+            data_layout(bits),
+        );
+        let entry_points = module
+            .instructions
+            .iter()
+            .filter(|it| it.op == Op::EntryPoint);
         Translator {
             module,
             options,
@@ -51,12 +52,14 @@ impl<'m> Translator<'m> {
             globals: FxHashMap::default(),
             depths: FxHashMap::default(),
             deferred: FxHashMap::default(),
-            kernel_names: entry_points.filter_map(|entry| entry.string(2).ok()).collect(),
+            kernel_names: entry_points
+                .filter_map(|entry| entry.string(2).ok())
+                .collect(),
             imports: BTreeMap::new(),
             defined: BTreeSet::new(),
             body: Body::default(),
             text: format!(
-                "target datalayout = \"e-{pointers}{VECTOR_LAYOUT}\"\n\
+                "target datalayout = \"{layout}\"\n\
                  target triple = \"{triple}-unknown-unknown\"\n"
             ),
             spent_bytes: 0,
@@ -76,7 +79,8 @@ impl<'m> Translator<'m> {
                 self.function(instruction, &rest[1..end])?;
                 length += end;
             } else {
-                self.global(instruction).map_err(|error| instruction.blame(error))?;
+                self.global(instruction)
+                    .map_err(|error| instruction.blame(error))?;
                 preamble.push(instruction);
             }
             rest = &rest[length..];
@@ -103,7 +107,8 @@ impl<'m> Translator<'m> {
         self.spent_bytes = self.spent_bytes.saturating_add(bytes);
         ensure!(
             self.spent_bytes <= MAX_TEXT_BYTES,
-            "the module expands to more than {} MiB", MAX_TEXT_BYTES >> 20
+            "the module expands to more than {} MiB",
+            MAX_TEXT_BYTES >> 20
         );
         Ok(())
     }
@@ -116,7 +121,10 @@ impl<'m> Translator<'m> {
 
     /// Fails unless the device has this extension or feature of OpenCL C.
     pub fn require(&self, feature: &str) -> Result<()> {
-        ensure!(self.options.environment.has(feature), "this device lacks {feature}");
+        ensure!(
+            self.options.environment.has(feature),
+            "this device lacks {feature}"
+        );
         Ok(())
     }
 
@@ -124,7 +132,7 @@ impl<'m> Translator<'m> {
         self.ty(instruction.type_id)
     }
 
-    pub fn result_number(&self, instruction: &Instruction) -> Result<crate::types::Number> {
+    pub fn result_number(&self, instruction: &Instruction) -> Result<Number> {
         self.result_type(instruction)?.number()
     }
 }

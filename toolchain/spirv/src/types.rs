@@ -71,7 +71,11 @@ pub const INT: Number = Number::int(32);
 
 impl Number {
     pub const fn int(bits: u32) -> Number {
-        Number { is_float: false, bits, lanes: 1 }
+        Number {
+            is_float: false,
+            bits,
+            lanes: 1,
+        }
     }
 
     pub fn with_lanes(self, lanes: u32) -> Number {
@@ -206,11 +210,19 @@ impl fmt::Display for Type {
             Type::Image(image) => write!(
                 formatter,
                 "target(\"spirv.Image\", void, {}, {}, {}, 0, 0, 0, {})",
-                image.dim as u32, u32::from(image.is_depth), u32::from(image.is_array), image.access as u32
+                image.dim as u32,
+                u32::from(image.is_depth),
+                u32::from(image.is_array),
+                image.access as u32
             ),
             Type::Sampler => formatter.write_str("target(\"spirv.Sampler\")"),
             Type::SampledImage(image) => {
-                write!(formatter, "{{ {}, {} }}", Type::Image(*image), Type::Sampler)
+                write!(
+                    formatter,
+                    "{{ {}, {} }}",
+                    Type::Image(*image),
+                    Type::Sampler
+                )
             }
             Type::Event => formatter.write_str("target(\"spirv.Event\")"),
             Type::Opaque => formatter.write_str("{}"),
@@ -226,9 +238,15 @@ impl Translator<'_> {
             Op::TypeBool => BOOL.into(),
             Op::TypeInt | Op::TypeFloat => self.scalar_type(instruction)?.into(),
             Op::TypeVector => {
-                let (scalar, lanes) = (self.ty(instruction.word(0)?)?.number()?, instruction.word(1)?);
+                let (scalar, lanes) = (
+                    self.ty(instruction.word(0)?)?.number()?,
+                    instruction.word(1)?,
+                );
                 ensure!(scalar.lanes == 1, "a vector cannot hold vectors");
-                ensure!(matches!(lanes, 2 | 3 | 4 | 8 | 16), "no vector has {lanes} components");
+                ensure!(
+                    matches!(lanes, 2 | 3 | 4 | 8 | 16),
+                    "no vector has {lanes} components"
+                );
                 scalar.with_lanes(lanes).into()
             }
             Op::TypeArray => {
@@ -252,8 +270,14 @@ impl Translator<'_> {
             _ => refuse!("OpenCL devices have no such type"),
         };
         let layout = self.layout(&ty);
-        ensure!(layout.depth <= MAX_NESTING, "types nest more than {MAX_NESTING} deep");
-        ensure!(layout.size <= MAX_TYPE_BYTES, "the type takes more than 4 GiB");
+        ensure!(
+            layout.depth <= MAX_NESTING,
+            "types nest more than {MAX_NESTING} deep"
+        );
+        ensure!(
+            layout.size <= MAX_TYPE_BYTES,
+            "the type takes more than 4 GiB"
+        );
         self.types.insert(id, ty);
         Ok(())
     }
@@ -268,15 +292,25 @@ impl Translator<'_> {
         if is_float && bits == 64 {
             self.require("cl_khr_fp64")?;
         }
-        Ok(Number { is_float, bits, lanes: 1 })
+        Ok(Number {
+            is_float,
+            bits,
+            lanes: 1,
+        })
     }
 
     fn struct_type(&mut self, instruction: &Instruction) -> Result<Type> {
         let id = instruction.id;
         let members = instruction.words_from(0)?.into_iter();
-        let members = members.map(|member| self.sized_type(member)).collect::<Result<Vec<_>>>()?;
+        let members = members
+            .map(|member| self.sized_type(member))
+            .collect::<Result<Vec<_>>>()?;
         let is_packed = self.module.has(id, Decoration::CPacked);
-        let mut layout = Layout { size: 0, alignment: 1, depth: 1 };
+        let mut layout = Layout {
+            size: 0,
+            alignment: 1,
+            depth: 1,
+        };
         for member in members.iter().map(|member| self.layout(member)) {
             let alignment = if is_packed { 1 } else { member.alignment };
             layout.size = layout.size.next_multiple_of(alignment) + member.size;
@@ -289,7 +323,11 @@ impl Translator<'_> {
             true => format!("%struct.{id} = type <{{ {list} }}>"),
             false => format!("%struct.{id} = type {{ {list} }}"),
         })?;
-        Ok(Type::Struct(Rc::new(Struct { id, members, layout })))
+        Ok(Type::Struct(Rc::new(Struct {
+            id,
+            members,
+            layout,
+        })))
     }
 
     pub fn ty(&self, id: Id) -> Result<Type> {
@@ -301,7 +339,10 @@ impl Translator<'_> {
 
     fn sized_type(&self, id: Id) -> Result<Type> {
         let ty = self.ty(id)?;
-        ensure!(!matches!(ty, Type::Void | Type::Opaque), "%{id} has no size");
+        ensure!(
+            !matches!(ty, Type::Void | Type::Opaque),
+            "%{id} has no size"
+        );
         Ok(ty)
     }
 
@@ -318,9 +359,15 @@ impl Translator<'_> {
     }
 
     pub fn layout(&self, ty: &Type) -> Layout {
-        let natural = |size: u32| Layout { size: size.into(), alignment: size.into(), depth: 0 };
+        let natural = |size: u32| Layout {
+            size: size.into(),
+            alignment: size.into(),
+            depth: 0,
+        };
         match ty {
-            Type::Number(number) => natural((number.bits * number.lanes).div_ceil(8).next_power_of_two()),
+            Type::Number(number) => {
+                natural((number.bits * number.lanes).div_ceil(8).next_power_of_two())
+            }
             Type::Array(element, length) => {
                 let element = self.layout(element);
                 Layout {
@@ -361,6 +408,9 @@ fn image_type(instruction: &Instruction) -> Result<Image> {
         Dim::Dim3D | Dim::DimBuffer => !image.is_depth && !image.is_array,
         _ => false,
     };
-    ensure!(exists && instruction.word(4)? == 0, "OpenCL has no such image");
+    ensure!(
+        exists && instruction.word(4)? == 0,
+        "OpenCL has no such image"
+    );
     Ok(image)
 }

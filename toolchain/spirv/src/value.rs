@@ -25,7 +25,11 @@ pub enum Known {
 
 impl Value {
     pub fn new(ty: impl Into<Type>, text: impl AsRef<str>) -> Value {
-        Value { ty: ty.into(), text: text.as_ref().into(), known: Known::Nothing }
+        Value {
+            ty: ty.into(),
+            text: text.as_ref().into(),
+            known: Known::Nothing,
+        }
     }
 
     pub fn void() -> Value {
@@ -33,24 +37,36 @@ impl Value {
     }
 
     pub fn undefined(ty: impl Into<Type>) -> Value {
-        Value { known: Known::Zero, ..Value::new(ty, "undef") }
+        Value {
+            known: Known::Zero,
+            ..Value::new(ty, "undef")
+        }
     }
 
     pub fn zero(ty: impl Into<Type>) -> Value {
-        Value { known: Known::Zero, ..Value::new(ty, "zeroinitializer") }
+        Value {
+            known: Known::Zero,
+            ..Value::new(ty, "zeroinitializer")
+        }
     }
 
     /// A number with the low bits of `bits` in every lane.
     pub fn constant(ty: Number, bits: u64) -> Value {
         if ty.lanes > 1 {
-            return Value::new(ty, format!("splat ({})", Value::constant(ty.scalar(), bits)));
+            return Value::new(
+                ty,
+                format!("splat ({})", Value::constant(ty.scalar(), bits)),
+            );
         }
         let bits = bits & u64::MAX >> (64 - ty.bits);
         let text = match ty.is_float {
             true => format!("bitcast (i{} {bits} to {ty})", ty.bits),
             false => bits.to_string(),
         };
-        Value { known: Known::Bits(bits), ..Value::new(ty, text) }
+        Value {
+            known: Known::Bits(bits),
+            ..Value::new(ty, text)
+        }
     }
 
     pub fn int(value: u32) -> Value {
@@ -72,7 +88,11 @@ impl Value {
 
     /// The same value under a type that LLVM cannot tell from its own.
     pub fn retyped(self, ty: Type) -> Result<Value> {
-        ensure!(self.ty.fits(&ty), "a value has type {}, where {ty} is needed", self.ty);
+        ensure!(
+            self.ty.fits(&ty),
+            "a value has type {}, where {ty} is needed",
+            self.ty
+        );
         Ok(Value { ty, ..self })
     }
 }

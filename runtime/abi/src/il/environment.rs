@@ -14,14 +14,6 @@ pub const SPIRV_VERSIONS: [Version; 5] = [
     Version::new(1, 4),
 ];
 
-/// The OpenCL extensions that come with SPIR-V, on every device.
-pub const API_EXTENSIONS: [&str; 4] = [
-    "cl_khr_il_program",
-    "cl_khr_spirv_linkonce_odr",
-    "cl_khr_spirv_no_integer_wrap_decoration",
-    "cl_khr_spirv_queries",
-];
-
 pub const EXTENDED_INSTRUCTION_SETS: [&str; 1] = ["OpenCL.std"];
 
 /// An extension or feature of OpenCL C, with the SPIR-V extension and capabilities that it brings.

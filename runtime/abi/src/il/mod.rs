@@ -9,9 +9,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::environment::{
-    API_EXTENSIONS, EXTENDED_INSTRUCTION_SETS, Environment, SPIRV_VERSIONS,
-};
+pub use self::environment::{EXTENDED_INSTRUCTION_SETS, Environment, SPIRV_VERSIONS};
 pub use self::words::{ConstantType, Words};
 use crate::features::Version;
 

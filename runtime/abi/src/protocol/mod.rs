@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 use crate::binary::{Image, Stage};
+use crate::il::Il;
 use crate::specialisation::Specialisation;
 use crate::target::Target;
 
@@ -46,6 +47,7 @@ pub enum Input {
     },
     /// The bitcode of earlier images, to be linked.
     Bitcode(Vec<Vec<u8>>),
+    Il(Il),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

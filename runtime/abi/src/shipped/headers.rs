@@ -28,7 +28,7 @@ impl SearchPath {
     pub fn new(input: &Input, options: &BuildOptions) -> SearchPath {
         let beside = match input {
             Input::Source { name, .. } => Path::new(name).parent(),
-            Input::Bitcode(_) => None,
+            Input::Bitcode(_) | Input::Il(_) => None,
         };
         let given = options.include_folders.iter().map(Path::new);
         SearchPath(beside.into_iter().chain(given).map(without_dots).collect())

@@ -93,6 +93,14 @@ pub fn key(input: &Input, options: &BuildOptions, stage: Stage) -> String {
             add(b"link");
             modules.iter().for_each(|module| add(module));
         }
+        Input::Il(il) => {
+            add(b"il");
+            add(&il.module);
+            for (id, bits) in &il.constants {
+                add(&id.to_le_bytes());
+                add(&bits.to_le_bytes());
+            }
+        }
     }
     hex::encode(&hash.finalize()[..16])
 }

@@ -1,6 +1,7 @@
 //! One program in a `CROSSCL_RECORD` folder: all that it takes to build it again, for any target.
 //!
-//! It is a folder with `program.toml`, the source as `source.cl`, and numbered files for the rest.
+//! It is a folder with `program.toml`, the source as `source.cl` or `module.il`, and numbered files
+//! for the rest.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,11 +11,13 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use crate::binary::Stage;
+use crate::il::Il;
 
 /// The newest format that this release reads.
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "program.toml";
 const SOURCE: &str = "source.cl";
+const MODULE: &str = "module.il";
 
 #[derive(Debug, thiserror::Error)]
 pub enum RecordingError {
@@ -48,6 +51,7 @@ pub enum RecordedInput {
         headers: Vec<(String, Vec<u8>)>,
     },
     Link(Vec<LinkInput>),
+    Il(Il),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,7 +68,7 @@ struct Manifest {
     format: u32,
     stage: Stage,
     options: String,
-    /// Absent for a link.
+    /// Present for OpenCL C.
     source_name: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     headers: Vec<String>,
@@ -73,6 +77,8 @@ struct Manifest {
     /// An empty name stands for a file of bitcode.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     links: Vec<String>,
+    /// Present for an intermediate language: each id and value. TOML's integers are signed.
+    constants: Option<Vec<(u32, i64)>>,
 }
 
 fn header_file(index: usize) -> String {
@@ -103,6 +109,7 @@ impl Recording {
             headers: Vec::new(),
             includes: Vec::new(),
             links: Vec::new(),
+            constants: None,
         };
         match &self.input {
             RecordedInput::Source {
@@ -116,6 +123,11 @@ impl Recording {
                     manifest.headers.push(name.clone());
                     files.push((header_file(index), text.clone()));
                 }
+            }
+            RecordedInput::Il(il) => {
+                let constants = il.constants.iter().map(|(&id, &bits)| (id, bits as i64));
+                manifest.constants = Some(constants.collect());
+                files.push((MODULE.to_owned(), il.module.clone()));
             }
             RecordedInput::Link(inputs) => {
                 for (index, input) in inputs.iter().enumerate() {
@@ -159,13 +171,17 @@ impl Recording {
             "" => read(&link_file(index)).map(LinkInput::Bitcode),
             _ => Ok(LinkInput::Recorded(name)),
         };
-        let input = match manifest.source_name {
-            Some(name) => RecordedInput::Source {
+        let input = match (manifest.source_name, manifest.constants) {
+            (Some(name), _) => RecordedInput::Source {
                 name,
                 text: read(SOURCE)?,
                 headers: numbered(manifest.headers, header_file)?,
             },
-            None => {
+            (None, Some(constants)) => RecordedInput::Il(Il {
+                module: read(MODULE)?,
+                constants: (constants.into_iter().map(|(id, bits)| (id, bits as u64))).collect(),
+            }),
+            (None, None) => {
                 let inputs = manifest.links.into_iter().enumerate().map(link);
                 RecordedInput::Link(inputs.collect::<Result<_, _>>()?)
             }

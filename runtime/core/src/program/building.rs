@@ -53,6 +53,9 @@ impl Program {
                 let input = source_input(text, &[]);
                 build::build(device, input, options, Stage::Executable)
             }),
+            Origin::Il(module) => self.run(&BUILD, devices, options, |_, device, _| {
+                build::build(device, module.input(), options, Stage::Executable)
+            }),
             Origin::Binaries => self.run(&BUILD, devices, options, |_, device, image| {
                 let image = image.expect("a program from binaries keeps an image for each device");
                 build::finish(device, image.clone())
@@ -68,6 +71,11 @@ impl Program {
         options: &str,
         headers: &[(String, Arc<Program>)],
     ) -> Result<Result<()>> {
+        if let Origin::Il(module) = &self.origin {
+            return self.run(&COMPILE, devices, options, |_, device, _| {
+                build::build(device, module.input(), options, Stage::Object)
+            });
+        }
         let no_source = || error!(InvalidOperation, "the program has no source");
         let text = self.source().ok_or_else(no_source)?;
         let mut header_texts = Vec::new();

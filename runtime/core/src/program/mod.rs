@@ -2,6 +2,7 @@
 
 mod building;
 mod executable;
+mod il;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub struct Program {
 
 enum Origin {
     Source(Vec<u8>),
+    Il(il::Module),
     Binaries,
     Link,
 }
@@ -112,7 +114,7 @@ impl Program {
     pub fn source(&self) -> Option<&[u8]> {
         match &self.origin {
             Origin::Source(source) => Some(source),
-            Origin::Binaries | Origin::Link => None,
+            Origin::Il(_) | Origin::Binaries | Origin::Link => None,
         }
     }
 

@@ -25,6 +25,7 @@ fn get_info(device: Ref<Device>, name: cl_device_info) -> Result<Answer> {
         .or_else(|| limit(info, name))
         .or_else(|| arithmetic(info, name))
         .or_else(|| language(&info.target, name))
+        .or_else(|| super::il::device_query(&info.target, name))
         .or_else(|| partitioning(&device, name))
         .or_else(|| absent_feature(name))
         .ok_or_else(|| unknown_query(name))
@@ -229,10 +230,8 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_SVM_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0u64.into(),
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => "".into(),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
-            Answer::array::<NameVersion<'_>>([])
-        }
+        CL_DEVICE_BUILT_IN_KERNELS => "".into(),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Answer::array::<NameVersion<'_>>([]),
         _ => return None,
     })
 }

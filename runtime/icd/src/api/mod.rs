@@ -6,6 +6,7 @@ pub mod context;
 pub mod device;
 pub mod device_info;
 pub mod event;
+pub mod il;
 pub mod kernel;
 pub mod launch;
 pub mod platform;

@@ -157,7 +157,7 @@ fn get_info(program: Ref<Program>, name: cl_program_info) -> Result<Answer> {
         CL_PROGRAM_NUM_DEVICES => (program.devices().len() as u32).into(),
         CL_PROGRAM_DEVICES => Answer::array(program.devices()),
         CL_PROGRAM_SOURCE => Answer::string(program.source().unwrap_or_default()),
-        CL_PROGRAM_IL => Answer::array::<u32>([]),
+        CL_PROGRAM_IL => Answer::Bytes(program.il().unwrap_or_default().into()),
         CL_PROGRAM_BINARY_SIZES => Answer::array(program.binaries()?.iter().map(Vec::len)),
         CL_PROGRAM_BINARIES => Answer::Scattered(program.binaries()?),
         CL_PROGRAM_NUM_KERNELS => program.kernel_names()?.len().into(),

@@ -55,6 +55,7 @@ pub(super) fn code_and_name(kind: ErrorKind) -> (cl_int, &'static str) {
         InvalidQueue => CL_INVALID_COMMAND_QUEUE,
         InvalidQueueProperties => CL_INVALID_QUEUE_PROPERTIES,
         InvalidSampler => CL_INVALID_SAMPLER,
+        InvalidSpecId => CL_INVALID_SPEC_ID,
         InvalidValue => CL_INVALID_VALUE,
         InvalidWaitList => CL_INVALID_EVENT_WAIT_LIST,
         InvalidWorkDimension => CL_INVALID_WORK_DIMENSION,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use crosscl_abi::binary::{self, Image, Stage, Variant};
+use crosscl_abi::il::{Format, Il};
 use crosscl_abi::protocol::{Goal, Input, Request};
 use crosscl_abi::target::Target;
 use crosscl_compiler::{Compiler, Effort, Emit, Output};
@@ -14,11 +15,11 @@ use rayon::prelude::*;
 
 use crate::build_options::BuildArguments;
 use crate::environment::Environment;
-use crate::variant;
+use crate::{spec_constants, variant};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// OpenCL C files and program binaries, which are linked into one program
+    /// OpenCL C, SPIR-V, LLVM bitcode and program binaries, which are linked into one program
     #[arg(required = true, value_name = "FILE")]
     inputs: Vec<PathBuf>,
 
@@ -37,6 +38,10 @@ pub struct Arguments {
     /// Also build a kernel for particular launches, as in sgemm,local=16x16,K=1024
     #[arg(long = "variant", value_name = "KERNEL[,FACT]...")]
     variants: Vec<String>,
+
+    /// Give a specialisation constant of a SPIR-V module its value
+    #[arg(long = "spec-constant", value_name = "ID=VALUE")]
+    spec_constants: Vec<String>,
 
     /// Write the files that were read as a Makefile rule
     #[arg(long, value_name = "FILE", requires = "output")]
@@ -64,9 +69,18 @@ pub fn run(arguments: Arguments, environment: &Environment) -> Result<()> {
         .inputs
         .iter()
         .map(|path| read_input(path, arguments.output.as_deref()));
+    let mut inputs: Vec<File> = inputs.collect::<Result<_>>()?;
+    for setting in &arguments.spec_constants {
+        let modules = inputs.iter_mut().filter_map(|file| match file {
+            File::Il(il) => Some(il),
+            _ => None,
+        });
+        spec_constants::set(setting, modules)
+            .with_context(|| format!("--spec-constant {setting}"))?;
+    }
     let job = Job {
         compiler: environment.compiler(),
-        inputs: inputs.collect::<Result<_>>()?,
+        inputs,
         options: arguments.build.text()?,
         variants: &arguments.variants,
         emit: match arguments.emit {
@@ -107,6 +121,7 @@ pub fn run(arguments: Arguments, environment: &Environment) -> Result<()> {
 
 enum File {
     Source { name: String, text: Vec<u8> },
+    Il(Il),
     Binary { name: String, images: Vec<Image> },
 }
 
@@ -122,6 +137,9 @@ fn read_input(path: &Path, output: Option<&Path>) -> Result<File> {
         .and_then(real_path)
         .is_some_and(|output| real_path(path) == Some(output));
     ensure!(!is_output, "the output would overwrite the source {name}");
+    if Format::of(&text).is_some() {
+        return Ok(File::Il(Il::new(text).context(name)?));
+    }
     Ok(File::Source { name, text })
 }
 
@@ -186,6 +204,10 @@ impl<'a> Build<'a> {
                     text: text.clone(),
                     headers: Vec::new(),
                 };
+                Ok(self.request(input, Goal::Program(Stage::Object))?.bitcode)
+            }
+            File::Il(il) => {
+                let input = Input::Il(il.clone());
                 Ok(self.request(input, Goal::Program(Stage::Object))?.bitcode)
             }
             File::Binary { name, images } => {

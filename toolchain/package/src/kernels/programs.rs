@@ -75,6 +75,7 @@ impl Program {
                 text,
                 headers,
             },
+            RecordedInput::Il(il) => Input::Il(il),
             RecordedInput::Link(inputs) => {
                 Input::Bitcode(inputs.into_iter().map(bitcode).collect::<Result<_, _>>()?)
             }

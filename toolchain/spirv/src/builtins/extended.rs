@@ -13,12 +13,23 @@ use crate::value::{Value, list};
 /// The index of the first operand, after the set and the instruction's number.
 const FIRST: usize = 2;
 
-const HALF: Parameter = Parameter::Number(Number { is_float: true, bits: 16, lanes: 1 }, true);
+const HALF: Parameter = Parameter::Number(
+    Number {
+        is_float: true,
+        bits: 16,
+        lanes: 1,
+    },
+    true,
+);
 
 impl Translator<'_> {
     pub(super) fn extended(&mut self, instruction: &Instruction) -> Result<Value> {
         let set = self.module.definition(instruction.word(0)?)?;
-        ensure!(set.string(0) == Ok("OpenCL.std"), "%{} is not an instruction set", set.id);
+        ensure!(
+            set.string(0) == Ok("OpenCL.std"),
+            "%{} is not an instruction set",
+            set.id
+        );
         let Some(op) = Std::from_u32(instruction.word(1)?) else {
             refuse!("OpenCL.std has no instruction {}", instruction.word(1)?);
         };
@@ -26,13 +37,19 @@ impl Translator<'_> {
             Std::vloadn | Std::vload_half | Std::vload_halfn | Std::vloada_halfn => {
                 self.vector_load(op, instruction)
             }
-            Std::vstoren | Std::vstore_half | Std::vstore_half_r | Std::vstore_halfn
-            | Std::vstore_halfn_r | Std::vstorea_halfn | Std::vstorea_halfn_r => {
-                self.vector_store(op, instruction)
-            }
+            Std::vstoren
+            | Std::vstore_half
+            | Std::vstore_half_r
+            | Std::vstore_halfn
+            | Std::vstore_halfn_r
+            | Std::vstorea_halfn
+            | Std::vstorea_halfn_r => self.vector_store(op, instruction),
             Std::printf => self.printf(instruction),
             Std::prefetch => {
-                let (pointer, count) = (self.operand(instruction, FIRST)?, self.operand(instruction, FIRST + 1)?);
+                let (pointer, count) = (
+                    self.operand(instruction, FIRST)?,
+                    self.operand(instruction, FIRST + 1)?,
+                );
                 let element = self.pointee(&pointer.ty).and_then(|ty| ty.number());
                 let element = element.map_or(Number::int(8), |ty| ty.ints(ty.bits));
                 let pointer = Argument::pointer(&pointer, "K", Parameter::Number(element, true))?;
@@ -50,7 +67,10 @@ impl Translator<'_> {
             Std::fclamp => "clamp",
             Std::fmax_common => "max",
             Std::fmin_common => "min",
-            _ => spelled.strip_prefix("s_").or(spelled.strip_prefix("u_")).unwrap_or(&spelled),
+            _ => spelled
+                .strip_prefix("s_")
+                .or(spelled.strip_prefix("u_"))
+                .unwrap_or(&spelled),
         };
         let operands = self.operands_from(instruction, FIRST)?;
         let (Some(first), Some(last)) = (operands.first(), operands.last()) else {
@@ -60,7 +80,10 @@ impl Translator<'_> {
         let ty = first.number()?;
         let result = match op {
             Std::ilogb => ty.ints(32),
-            Std::nan => Number { is_float: true, ..ty },
+            Std::nan => Number {
+                is_float: true,
+                ..ty
+            },
             Std::s_upsample | Std::u_upsample => ty.ints(2 * ty.bits),
             Std::length | Std::distance | Std::fast_length | Std::fast_distance => ty.scalar(),
             Std::shuffle | Std::shuffle2 => ty.with_lanes(last.number()?.lanes),
@@ -74,7 +97,9 @@ impl Translator<'_> {
             arguments.push(match op {
                 Std::fract | Std::modf | Std::sincos if is_last => output(ty)?,
                 Std::frexp | Std::lgamma_r | Std::remquo if is_last => output(ty.ints(32))?,
-                Std::shuffle | Std::shuffle2 | Std::s_upsample if is_last => Argument::unsigned(operand)?,
+                Std::shuffle | Std::shuffle2 | Std::s_upsample if is_last => {
+                    Argument::unsigned(operand)?
+                }
                 _ => Argument::number(operand, is_signed)?,
             });
         }
@@ -82,14 +107,27 @@ impl Translator<'_> {
     }
 
     fn vector_load(&mut self, op: Std, instruction: &Instruction) -> Result<Value> {
-        let (offset, pointer) = (self.operand(instruction, FIRST)?, self.operand(instruction, FIRST + 1)?);
+        let (offset, pointer) = (
+            self.operand(instruction, FIRST)?,
+            self.operand(instruction, FIRST + 1)?,
+        );
         let mut result = self.result_number(instruction)?;
         let mut element = Parameter::Number(result.scalar(), true);
         if op != Std::vloadn {
-            (result, element) = (Number { is_float: true, bits: 32, ..result }, HALF);
+            (result, element) = (
+                Number {
+                    is_float: true,
+                    bits: 32,
+                    ..result
+                },
+                HALF,
+            );
         }
         let name = format!("{op:?}").trim_end_matches('n').to_owned() + &result.suffix();
-        let arguments = [self.size(&offset)?, Argument::pointer(&pointer, "K", element)?];
+        let arguments = [
+            self.size(&offset)?,
+            Argument::pointer(&pointer, "K", element)?,
+        ];
         Ok(self.builtin(&name, result, &arguments))
     }
 
@@ -97,26 +135,47 @@ impl Translator<'_> {
         let mut operand = |index| self.operand(instruction, FIRST + index);
         let (data, offset, pointer) = (operand(0)?, operand(1)?, operand(2)?);
         let ty = data.number()?;
-        let element = if op == Std::vstoren { Parameter::Number(ty.scalar(), true) } else { HALF };
+        let element = if op == Std::vstoren {
+            Parameter::Number(ty.scalar(), true)
+        } else {
+            HALF
+        };
         let spelled = format!("{op:?}");
-        let mut name = spelled.trim_end_matches("_r").trim_end_matches('n').to_owned() + &ty.suffix();
+        let mut name = spelled
+            .trim_end_matches("_r")
+            .trim_end_matches('n')
+            .to_owned()
+            + &ty.suffix();
         if spelled.ends_with("_r") {
             let Some(mode) = FPRoundingMode::from_u32(instruction.word(FIRST + 3)?) else {
                 refuse!("there is no such rounding mode");
             };
             name += rounding_suffix(mode);
         }
-        let arguments = [Argument::signed(&data)?, self.size(&offset)?, Argument::pointer(&pointer, "", element)?];
+        let arguments = [
+            Argument::signed(&data)?,
+            self.size(&offset)?,
+            Argument::pointer(&pointer, "", element)?,
+        ];
         Ok(self.builtin(&name, Type::Void, &arguments))
     }
 
     fn printf(&mut self, instruction: &Instruction) -> Result<Value> {
         let format = self.operand(instruction, FIRST)?;
-        ensure!(format.ty.space()? == Space::Constant, "the format is not in constant memory");
+        ensure!(
+            format.ty.space()? == Space::Constant,
+            "the format is not in constant memory"
+        );
         let arguments = self.operands_from(instruction, FIRST)?;
         let parameters = format!("({}, ...)", format.ty);
         let declaration = format!("declare spir_func i32 @printf{parameters}");
         self.imports.insert("@\"printf\"".to_owned(), declaration);
-        Ok(self.emit(INT, format!("call spir_func i32 {parameters} @printf({})", list(arguments))))
+        Ok(self.emit(
+            INT,
+            format!(
+                "call spir_func i32 {parameters} @printf({})",
+                list(arguments)
+            ),
+        ))
     }
 }

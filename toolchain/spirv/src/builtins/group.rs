@@ -82,7 +82,11 @@ impl<'m> Translator<'m> {
 
     fn collective(&mut self, instruction: &Instruction, name: &str, form: Form) -> Result<Value> {
         let group = self.group_name(instruction)?;
-        let first = if instruction.op == Op::GroupNonUniformBallotBitCount { 2 } else { 1 };
+        let first = if instruction.op == Op::GroupNonUniformBallotBitCount {
+            2
+        } else {
+            1
+        };
         let mut arguments = Vec::new();
         for (index, operand) in self.operands_from(instruction, first)?.iter().enumerate() {
             if index == 0 {
@@ -122,7 +126,11 @@ impl<'m> Translator<'m> {
             }
             other => refuse!("OpenCL has no group operation {other:?}"),
         };
-        let result = self.builtin(&format!("{group}_{kind}_{name}"), arguments[0].value.ty.clone(), &arguments);
+        let result = self.builtin(
+            &format!("{group}_{kind}_{name}"),
+            arguments[0].value.ty.clone(),
+            &arguments,
+        );
         self.narrow_bool(instruction, result)
     }
 

@@ -23,7 +23,11 @@ impl<'m> Translator<'m> {
                 let addressing = operand!(instruction, 0, SamplerAddressingMode)? as u32;
                 let filter = operand!(instruction, 2, SamplerFilterMode)? as u32;
                 let bits = u32::from(instruction.word(1)? != 0) | addressing << 1 | 0x10 << filter;
-                self.call_by_name("__translate_sampler_initializer", Type::Sampler, &[Value::int(bits)])
+                self.call_by_name(
+                    "__translate_sampler_initializer",
+                    Type::Sampler,
+                    &[Value::int(bits)],
+                )
             }
             Op::SampledImage => {
                 let image = self.operand(instruction, 0)?;
@@ -63,7 +67,10 @@ impl<'m> Translator<'m> {
             refuse!("expected a sampled image, not {}", pair.ty);
         };
         let image = self.emit(Type::Image(image), format!("extractvalue {pair}, 0"));
-        Ok((image, self.emit(Type::Sampler, format!("extractvalue {pair}, 1"))))
+        Ok((
+            image,
+            self.emit(Type::Sampler, format!("extractvalue {pair}, 1")),
+        ))
     }
 
     fn coordinates(&mut self, instruction: &Instruction, image: Image) -> Result<Argument> {
@@ -72,7 +79,12 @@ impl<'m> Translator<'m> {
         Argument::signed(&self.with_lanes(&given, count.next_power_of_two())?)
     }
 
-    fn read_image(&mut self, instruction: &Instruction, image: &Value, sampler: Option<Value>) -> Result<Value> {
+    fn read_image(
+        &mut self,
+        instruction: &Instruction,
+        image: &Value,
+        sampler: Option<Value>,
+    ) -> Result<Value> {
         let (ty, image) = image_argument(image)?;
         let mut arguments = vec![image];
         arguments.extend(sampler.map(|sampler| Argument::named(sampler, "ocl_sampler")));
@@ -88,15 +100,38 @@ impl<'m> Translator<'m> {
         let arguments = vec![image, self.coordinates(instruction, ty)?];
         let texel = self.operand(instruction, 2)?;
         let texel = self.with_lanes(&texel, if ty.is_depth { 1 } else { 4 })?;
-        self.access_texel(instruction, "write_image", texel.number()?, arguments, Some(texel))
+        self.access_texel(
+            instruction,
+            "write_image",
+            texel.number()?,
+            arguments,
+            Some(texel),
+        )
     }
 
     /// Calls the form of a read or a write that suits the texel. `written` follows the arguments.
-    fn access_texel(&mut self, instruction: &Instruction, name: &str, texel: Number, arguments: Vec<Argument>, written: Option<Value>) -> Result<Value> {
-        let result = if written.is_some() { Type::Void } else { texel.into() };
+    fn access_texel(
+        &mut self,
+        instruction: &Instruction,
+        name: &str,
+        texel: Number,
+        arguments: Vec<Argument>,
+        written: Option<Value>,
+    ) -> Result<Value> {
+        let result = if written.is_some() {
+            Type::Void
+        } else {
+            texel.into()
+        };
         let with_texel = |is_signed| -> Result<Vec<Argument>> {
-            let written = written.as_ref().map(|texel| Argument::number(texel, is_signed));
-            Ok(arguments.iter().cloned().chain(written.transpose()?).collect())
+            let written = written
+                .as_ref()
+                .map(|texel| Argument::number(texel, is_signed));
+            Ok(arguments
+                .iter()
+                .cloned()
+                .chain(written.transpose()?)
+                .collect())
         };
         let has = |flag| {
             let mut operands = instruction.operands.iter();
@@ -107,7 +142,14 @@ impl<'m> Translator<'m> {
             (true, 32) => ("f", true),
             (false, 32) if has(ImageOperands::SIGN_EXTEND) => ("i", true),
             (false, 32) if has(ImageOperands::ZERO_EXTEND) => ("ui", false),
-            (false, 32) => return Ok(self.access_by_format(name, result, &with_texel(true)?, &with_texel(false)?)),
+            (false, 32) => {
+                return Ok(self.access_by_format(
+                    name,
+                    result,
+                    &with_texel(true)?,
+                    &with_texel(false)?,
+                ));
+            }
             _ => refuse!("a texel cannot have type {texel}"),
         };
         Ok(self.builtin(&format!("{name}{suffix}"), result, &with_texel(is_signed)?))
@@ -115,7 +157,13 @@ impl<'m> Translator<'m> {
 
     /// SPIR-V's integers have no sign, so the image's format picks the builtin. That takes a branch,
     /// which goes in a function of its own.
-    fn access_by_format(&mut self, name: &str, result: Type, signed: &[Argument], unsigned: &[Argument]) -> Value {
+    fn access_by_format(
+        &mut self,
+        name: &str,
+        result: Type,
+        signed: &[Argument],
+        unsigned: &[Argument],
+    ) -> Value {
         let as_parameters = |arguments: &[Argument]| -> Vec<Argument> {
             let rename = |(index, argument): (usize, &Argument)| Argument {
                 value: Value::new(argument.value.ty.clone(), format!("%argument.{index}")),
@@ -123,24 +171,39 @@ impl<'m> Translator<'m> {
             };
             arguments.iter().enumerate().map(rename).collect()
         };
-        let values = |arguments: &[Argument]| list(arguments.iter().map(|argument| &argument.value));
-        let symbol = format!("@by_format.{}", mangle(name, signed.iter().map(|it| &it.parameter)));
+        let values =
+            |arguments: &[Argument]| list(arguments.iter().map(|argument| &argument.value));
+        let symbol = format!(
+            "@by_format.{}",
+            mangle(name, signed.iter().map(|it| &it.parameter))
+        );
         let parameters = as_parameters(signed);
 
         let caller = std::mem::take(&mut self.body);
         let format = self.builtin("get_image_channel_data_type", INT, &parameters[..1]);
-        let is_signed = self.emit(crate::types::BOOL, format!("icmp ult {format}, {FIRST_UNSIGNED}"));
+        let is_signed = self.emit(
+            crate::types::BOOL,
+            format!("icmp ult {format}, {FIRST_UNSIGNED}"),
+        );
         self.emit(Type::Void, format!("br {is_signed}, label %i, label %ui"));
         for (suffix, arguments) in [("i", signed), ("ui", unsigned)] {
             self.emit(Type::Void, format!("{suffix}:"));
-            let value = self.builtin(&format!("{name}{suffix}"), result.clone(), &as_parameters(arguments));
+            let value = self.builtin(
+                &format!("{name}{suffix}"),
+                result.clone(),
+                &as_parameters(arguments),
+            );
             self.emit(Type::Void, format!("ret {value}"));
         }
         let lines = std::mem::replace(&mut self.body, caller).lines.join("\n");
 
         let call = format!("call spir_func {result} {symbol}({})", values(signed));
-        let header = format!("define internal spir_func {result} {symbol}({})", values(&parameters));
-        self.imports.insert(symbol, format!("{header} {{\n{lines}\n}}"));
+        let header = format!(
+            "define internal spir_func {result} {symbol}({})",
+            values(&parameters)
+        );
+        self.imports
+            .insert(symbol, format!("{header} {{\n{lines}\n}}"));
         self.emit(result, call)
     }
 
@@ -152,7 +215,11 @@ impl<'m> Translator<'m> {
         queries.extend(ty.is_array.then_some(("array_size", self.size_type())));
         let mut lanes = Vec::new();
         for (name, ty) in queries {
-            let size = self.builtin(&format!("get_image_{name}"), ty, std::slice::from_ref(&image));
+            let size = self.builtin(
+                &format!("get_image_{name}"),
+                ty,
+                std::slice::from_ref(&image),
+            );
             lanes.push(self.resize(&size, result.bits, false)?);
         }
         lanes.resize(result.lanes as usize, Value::zero(result.scalar()));
@@ -177,5 +244,8 @@ fn image_argument(value: &Value) -> Result<(Image, Argument)> {
         AccessQualifier::WriteOnly => "wo",
         AccessQualifier::ReadWrite => "rw",
     };
-    Ok((image, Argument::named(value.clone(), &format!("ocl_{}_{access}", image.name()))))
+    Ok((
+        image,
+        Argument::named(value.clone(), &format!("ocl_{}_{access}", image.name())),
+    ))
 }

@@ -15,8 +15,14 @@ pub enum Parameter {
 
 pub fn mangle<'a>(name: &str, parameters: impl Iterator<Item = &'a Parameter>) -> String {
     let mut seen = Seen(Vec::new());
-    let list: String = parameters.map(|parameter| seen.spell(parameter).short).collect();
-    format!("_Z{}{name}{}", name.len(), if list.is_empty() { "v" } else { &list })
+    let list: String = parameters
+        .map(|parameter| seen.spell(parameter).short)
+        .collect();
+    format!(
+        "_Z{}{name}{}",
+        name.len(),
+        if list.is_empty() { "v" } else { &list }
+    )
 }
 
 /// A type in full, and with references to the parts that came earlier.
@@ -30,7 +36,10 @@ struct Seen(Vec<String>);
 
 impl Seen {
     fn spell(&mut self, parameter: &Parameter) -> Spelling {
-        let plain = |text: &str| Spelling { full: text.to_owned(), short: text.to_owned() };
+        let plain = |text: &str| Spelling {
+            full: text.to_owned(),
+            short: text.to_owned(),
+        };
         match parameter {
             Parameter::Void => plain("v"),
             &Parameter::Number(number, is_signed) => {
@@ -48,7 +57,8 @@ impl Seen {
             Parameter::Pointer(space, qualifiers, pointee) => {
                 let pointee = self.spell(pointee);
                 // The private space has no spelling, yet the type that it qualifies is counted.
-                let mut qualified = self.wrap(&format!("U3AS{}{qualifiers}", *space as u32), pointee);
+                let mut qualified =
+                    self.wrap(&format!("U3AS{}{qualifiers}", *space as u32), pointee);
                 qualified.short = qualified.short.replace("U3AS0", "");
                 self.wrap("P", qualified)
             }

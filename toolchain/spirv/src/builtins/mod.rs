@@ -24,7 +24,10 @@ struct Argument {
 impl Argument {
     fn number(value: &Value, is_signed: bool) -> Result<Argument> {
         let parameter = Parameter::Number(value.number()?, is_signed);
-        Ok(Argument { value: value.clone(), parameter })
+        Ok(Argument {
+            value: value.clone(),
+            parameter,
+        })
     }
 
     fn signed(value: &Value) -> Result<Argument> {
@@ -38,19 +41,28 @@ impl Argument {
     /// `qualifiers` are mangled: `K` for const, `V` for volatile.
     fn pointer(value: &Value, qualifiers: &'static str, pointee: Parameter) -> Result<Argument> {
         let parameter = Parameter::Pointer(value.ty.space()?, qualifiers, Box::new(pointee));
-        Ok(Argument { value: value.clone(), parameter })
+        Ok(Argument {
+            value: value.clone(),
+            parameter,
+        })
     }
 
     /// An enumeration, an image, a sampler or an event.
     fn named(value: Value, name: &str) -> Argument {
-        Argument { value, parameter: Parameter::Named(name.to_owned()) }
+        Argument {
+            value,
+            parameter: Parameter::Named(name.to_owned()),
+        }
     }
 }
 
 impl Translator<'_> {
     fn builtin(&mut self, name: &str, result: impl Into<Type>, arguments: &[Argument]) -> Value {
         let symbol = mangle(name, arguments.iter().map(|argument| &argument.parameter));
-        let values: Vec<_> = arguments.iter().map(|argument| argument.value.clone()).collect();
+        let values: Vec<_> = arguments
+            .iter()
+            .map(|argument| argument.value.clone())
+            .collect();
         self.call_by_name(&symbol, result.into(), &values)
     }
 

@@ -86,7 +86,12 @@ impl<'m> Translator<'m> {
     }
 
     /// A conversion that saturates or has a rounding mode, or `None` for a plain one.
-    pub fn convert_with_modes(&mut self, instruction: &Instruction, value: &Value, to: &Type) -> Result<Option<Value>> {
+    pub fn convert_with_modes(
+        &mut self,
+        instruction: &Instruction,
+        value: &Value,
+        to: &Type,
+    ) -> Result<Option<Value>> {
         let (from_signed, to_signed) = match instruction.op {
             Op::ConvertFToS | Op::ConvertSToF | Op::SConvert | Op::FConvert => (true, true),
             Op::ConvertFToU | Op::ConvertUToF | Op::UConvert => (false, false),
@@ -94,22 +99,46 @@ impl<'m> Translator<'m> {
             Op::SatConvertUToS => (false, true),
             _ => return Ok(None),
         };
-        let saturates = from_signed != to_signed || self.module.has(instruction.id, Decoration::SaturatedConversion);
-        let rounding = match self.module.decoration(instruction.id, Decoration::FPRoundingMode) {
+        let saturates = from_signed != to_signed
+            || self
+                .module
+                .has(instruction.id, Decoration::SaturatedConversion);
+        let rounding = match self
+            .module
+            .decoration(instruction.id, Decoration::FPRoundingMode)
+        {
             Some(&Operand::FPRoundingMode(mode)) => rounding_suffix(mode),
             _ if saturates => "",
             _ => return Ok(None),
         };
         let to = to.number()?;
-        ensure!(to.lanes == value.number()?.lanes, "{} cannot be converted to {to}", value.ty);
-        let name = format!("convert_{}{}{rounding}", to.name(to_signed), if saturates { "_sat" } else { "" });
-        Ok(Some(self.builtin(&name, to, &[Argument::number(value, from_signed)?])))
+        ensure!(
+            to.lanes == value.number()?.lanes,
+            "{} cannot be converted to {to}",
+            value.ty
+        );
+        let name = format!(
+            "convert_{}{}{rounding}",
+            to.name(to_signed),
+            if saturates { "_sat" } else { "" }
+        );
+        Ok(Some(self.builtin(
+            &name,
+            to,
+            &[Argument::number(value, from_signed)?],
+        )))
     }
 
     /// Calls a function whose result has the type of its first argument.
     fn element_wise(&mut self, name: &str, values: &[&Value], is_signed: bool) -> Result<Value> {
-        let arguments = values.iter().map(|value| Argument::number(value, is_signed));
-        Ok(self.builtin(name, values[0].ty.clone(), &arguments.collect::<Result<Vec<_>>>()?))
+        let arguments = values
+            .iter()
+            .map(|value| Argument::number(value, is_signed));
+        Ok(self.builtin(
+            name,
+            values[0].ty.clone(),
+            &arguments.collect::<Result<Vec<_>>>()?,
+        ))
     }
 
     fn classify(&mut self, name: &str, instruction: &Instruction) -> Result<Value> {
@@ -139,7 +168,10 @@ impl<'m> Translator<'m> {
         for (index, is_signed) in signs.into_iter().enumerate() {
             let operand = self.operand(instruction, index)?;
             let bytes = self.cast("bitcast", &operand, Number::int(8).with_lanes(4));
-            ensure!(matches!(operand.number()?.lanes, 1 | 4), "the operands are not four bytes");
+            ensure!(
+                matches!(operand.number()?.lanes, 1 | 4),
+                "the operands are not four bytes"
+            );
             arguments.push(Argument::number(&bytes, is_signed)?);
         }
         let product = self.builtin("dot", INT, &arguments);

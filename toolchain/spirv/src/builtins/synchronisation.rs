@@ -29,7 +29,10 @@ impl<'m> Translator<'m> {
         let (name, is_signed) = match instruction.op {
             Op::ControlBarrier => {
                 let name = format!("{}_barrier", self.group_name(instruction)?);
-                let arguments = [self.fence_flags(instruction, 2)?, self.memory_scope(instruction, 1)?];
+                let arguments = [
+                    self.fence_flags(instruction, 2)?,
+                    self.memory_scope(instruction, 1)?,
+                ];
                 return Ok(Some(self.builtin(&name, Type::Void, &arguments)));
             }
             Op::MemoryBarrier => {
@@ -38,7 +41,11 @@ impl<'m> Translator<'m> {
                     self.memory_order(instruction, 1)?,
                     self.memory_scope(instruction, 0)?,
                 ];
-                return Ok(Some(self.builtin("atomic_work_item_fence", Type::Void, &arguments)));
+                return Ok(Some(self.builtin(
+                    "atomic_work_item_fence",
+                    Type::Void,
+                    &arguments,
+                )));
             }
             Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
                 return self.compare_exchange(instruction).map(Some);
@@ -85,8 +92,15 @@ impl<'m> Translator<'m> {
             return Ok(Value::zero(result));
         };
         let mut arguments = vec![object];
-        arguments.extend(operand.map(|operand| Argument::number(&operand, is_signed)).transpose()?);
-        arguments.extend([self.memory_order(instruction, 2)?, self.memory_scope(instruction, 1)?]);
+        arguments.extend(
+            operand
+                .map(|operand| Argument::number(&operand, is_signed))
+                .transpose()?,
+        );
+        arguments.extend([
+            self.memory_order(instruction, 2)?,
+            self.memory_scope(instruction, 1)?,
+        ]);
         Ok(self.builtin(&format!("atomic_{name}_explicit"), result, &arguments))
     }
 
@@ -117,11 +131,18 @@ impl<'m> Translator<'m> {
     }
 
     /// Gives `None` for a private object, where an atomic is valid but its behaviour is undefined.
-    fn atomic_object(&mut self, instruction: &Instruction, ty: Number, is_signed: bool) -> Result<Option<Argument>> {
+    fn atomic_object(
+        &mut self,
+        instruction: &Instruction,
+        ty: Number,
+        is_signed: bool,
+    ) -> Result<Option<Argument>> {
         let pointer = self.operand(instruction, 0)?;
         let atomic = Parameter::Atomic(Box::new(Parameter::Number(ty, is_signed)));
         let is_shared = pointer.ty.space()? != Space::Private;
-        is_shared.then(|| Argument::pointer(&pointer, "V", atomic)).transpose()
+        is_shared
+            .then(|| Argument::pointer(&pointer, "V", atomic))
+            .transpose()
     }
 
     /// How the builtins of an instruction's execution scope begin.
@@ -137,13 +158,18 @@ impl<'m> Translator<'m> {
     /// Semantics that are not a constant are served as the strongest.
     fn semantics(&mut self, instruction: &Instruction, index: usize) -> Result<MemorySemantics> {
         let bits = self.operand(instruction, index)?.bits();
-        Ok(MemorySemantics::from_bits_truncate(bits.unwrap_or(u64::MAX) as u32))
+        Ok(MemorySemantics::from_bits_truncate(
+            bits.unwrap_or(u64::MAX) as u32,
+        ))
     }
 
     fn memory_order(&mut self, instruction: &Instruction, index: usize) -> Result<Argument> {
         let semantics = self.semantics(instruction, index)?;
         let order = ORDERS.iter().find(|(bit, _)| semantics.contains(*bit));
-        Ok(Argument::named(Value::int(order.map_or(0, |order| order.1)), "memory_order"))
+        Ok(Argument::named(
+            Value::int(order.map_or(0, |order| order.1)),
+            "memory_order",
+        ))
     }
 
     fn fence_flags(&mut self, instruction: &Instruction, index: usize) -> Result<Argument> {

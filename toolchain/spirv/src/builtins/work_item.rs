@@ -40,7 +40,11 @@ impl Translator<'_> {
         let value = if result == per_dimension {
             let mut lanes = Vec::new();
             for dimension in 0..3 {
-                lanes.push(self.builtin(name, size, &[Argument::unsigned(&Value::int(dimension))?]));
+                lanes.push(self.builtin(
+                    name,
+                    size,
+                    &[Argument::unsigned(&Value::int(dimension))?],
+                ));
             }
             self.gather(result, lanes)?
         } else {

@@ -65,6 +65,7 @@ fn recorded_input(input: &Input) -> RecordedInput {
             text,
             headers,
         },
+        Input::Il(il) => RecordedInput::Il(il),
         Input::Bitcode(modules) => {
             RecordedInput::Link(modules.into_iter().map(link_input).collect())
         }

@@ -44,6 +44,11 @@ pub(super) fn describe(input: &Input) -> String {
         names.splice(MOST_NAMES.., ["...".to_owned()]);
     }
     match input {
+        Input::Il(il) => format!(
+            "this module of {} bytes, with {} specialisation constants set,",
+            il.module.len(),
+            il.constants.len()
+        ),
         Input::Bitcode(modules) => format!("this link of {} programs", modules.len()),
         Input::Source { text, .. } if names.is_empty() => {
             format!("this program of {} bytes", text.len())

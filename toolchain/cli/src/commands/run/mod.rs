@@ -11,6 +11,7 @@ use std::{fs, slice};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use crosscl_abi::binary::{self, Stage};
+use crosscl_abi::il::{Format, Il};
 use crosscl_abi::protocol::Input;
 use crosscl_core::queue::{Order, QueueFlags, RequestedRange};
 use crosscl_core::settings::start_logging;
@@ -163,10 +164,13 @@ fn load_program(context: &Arc<Context>, path: &Path, options: &str) -> Result<Ar
     } else {
         // Unlike an application, we can name the file for diagnostics and for its includes.
         let headers = Vec::new();
-        let input = Input::Source {
-            name,
-            text,
-            headers,
+        let input = match Format::of(&text) {
+            Some(_) => Input::Il(Il::new(text).context(name)?),
+            None => Input::Source {
+                name,
+                text,
+                headers,
+            },
         };
         let built = build::build(devices[0].info(), input, options, Stage::Executable);
         let built = built.context("the build failed")?;
