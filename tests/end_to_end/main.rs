@@ -14,6 +14,7 @@ mod packaging;
 mod piglit;
 mod printf;
 mod ptx;
+mod spirv;
 
 #[test]
 #[ignore = "not a test: the harness starts its child processes here"]

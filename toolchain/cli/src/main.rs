@@ -6,8 +6,8 @@ mod build_options;
 mod commands;
 mod environment;
 mod scalar;
-mod target_check;
 mod spec_constants;
+mod target_check;
 mod variant;
 
 use std::io;

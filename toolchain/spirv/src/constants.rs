@@ -12,6 +12,7 @@ use crate::{MAX_NESTING, Result};
 impl<'m> Translator<'m> {
     pub fn declare_constant(&mut self, instruction: &'m Instruction) -> Result<()> {
         let id = instruction.id;
+        ensure!(id != 0, "the instruction cannot stand outside a function");
         let inputs = || instruction.operands.iter().filter_map(Operand::id_ref_any);
         let depths = inputs().filter_map(|input| self.depths.get(&input));
         let depth = depths.max().map_or(0, |depth| depth + 1);

@@ -92,7 +92,7 @@ impl<'m> Translator<'m> {
 
     fn check_value_type(&self, ty: &Type) -> Result<()> {
         ensure!(
-            self.layout(ty).size <= MAX_VALUE_BYTES,
+            self.layout(ty).weight() <= MAX_VALUE_BYTES,
             "a value takes more than 1 MiB"
         );
         match ty {
@@ -152,7 +152,7 @@ impl<'m> Translator<'m> {
             refuse!("%{id} is not a value that has been defined");
         };
         ensure!(
-            self.layout(&value.ty).size <= MAX_VALUE_BYTES,
+            self.layout(&value.ty).weight() <= MAX_VALUE_BYTES,
             "%{id} takes more than 1 MiB"
         );
         self.spend(value.text.len())?;

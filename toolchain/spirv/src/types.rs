@@ -46,6 +46,8 @@ pub struct Layout {
     pub size: u64,
     pub alignment: u64,
     depth: u32,
+    /// The members at every depth, which take the compiler time even if they are empty.
+    parts: u64,
 }
 
 /// SPIR's address spaces.
@@ -68,6 +70,13 @@ pub struct Image {
 
 pub const BOOL: Number = Number::int(1);
 pub const INT: Number = Number::int(32);
+
+impl Layout {
+    /// The size for the purpose of limits, in which every member counts at least a byte.
+    pub fn weight(self) -> u64 {
+        self.size.max(self.parts)
+    }
+}
 
 impl Number {
     pub const fn int(bits: u32) -> Number {
@@ -275,7 +284,7 @@ impl Translator<'_> {
             "types nest more than {MAX_NESTING} deep"
         );
         ensure!(
-            layout.size <= MAX_TYPE_BYTES,
+            layout.weight() <= MAX_TYPE_BYTES,
             "the type takes more than 4 GiB"
         );
         self.types.insert(id, ty);
@@ -310,11 +319,13 @@ impl Translator<'_> {
             size: 0,
             alignment: 1,
             depth: 1,
+            parts: 1,
         };
         for member in members.iter().map(|member| self.layout(member)) {
             let alignment = if is_packed { 1 } else { member.alignment };
             layout.size = layout.size.next_multiple_of(alignment) + member.size;
             layout.alignment = layout.alignment.max(alignment);
+            layout.parts += member.parts;
             layout.depth = layout.depth.max(member.depth + 1);
         }
         layout.size = layout.size.next_multiple_of(layout.alignment);
@@ -363,6 +374,7 @@ impl Translator<'_> {
             size: size.into(),
             alignment: size.into(),
             depth: 0,
+            parts: 1,
         };
         match ty {
             Type::Number(number) => {
@@ -374,6 +386,7 @@ impl Translator<'_> {
                     size: element.size.saturating_mul(*length),
                     alignment: element.alignment,
                     depth: element.depth + 1,
+                    parts: element.parts.saturating_mul(*length).max(1),
                 }
             }
             Type::Struct(fields) => fields.layout,
