@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use crosscl_tests::Setup;
+use crosscl_tests::{Setup, has_runtime};
 
-use super::{has_device, succeeds};
+use super::succeeds;
 
 const KERNELS: &str = "
 kernel void scale(global float *data, float factor) { data[get_global_id(0)] *= factor; }
@@ -53,7 +53,7 @@ fn values_files_and_binaries_are_run() {
 
 #[test]
 fn a_target_that_the_host_cannot_run_is_emulated() {
-    if has_device("emulated:cortex-a9") {
+    if has_runtime("cortex-a9") {
         let setup = project();
         let mut command = crosscl(&setup, "run k.cl -k word zeros:2 --target cortex-a9");
         assert_eq!(succeeds(&mut command), "out: int[2] 4 4\n");

@@ -8,9 +8,9 @@ use crosscl_tests::opencl3::device::{self, CL_DEVICE_TYPE_ALL};
 use crosscl_tests::opencl3::event::Event;
 use crosscl_tests::opencl3::platform::get_platforms;
 use crosscl_tests::opencl3::program::Program;
-use crosscl_tests::{Argument, Device, Range, Setup};
+use crosscl_tests::{Argument, Device, Range, Setup, has_gpu, has_runtime};
 
-use super::{ADD, agent, has_device, quoted};
+use super::{ADD, agent, quoted};
 
 /// Every device, each with a queue in the same context, and a program that is built for all.
 fn in_one_context(source: &str) -> (Vec<Device>, Program) {
@@ -35,14 +35,10 @@ fn in_one_context(source: &str) -> (Vec<Device>, Program) {
 
 #[test]
 fn a_buffer_passes_through_the_cpu_an_arm_and_a_gpu() {
-    let others = ["emulated:cortex-a9", "cuda"]
-        .into_iter()
-        .filter(|entry| has_device(entry));
-    let entries: Vec<_> = ["cpu"]
-        .into_iter()
-        .chain(others)
-        .chain(["cpu:threads=1", "cpu"])
-        .collect();
+    let mut entries = vec!["cpu"];
+    entries.extend(has_runtime("cortex-a9").then_some("emulated:cortex-a9"));
+    entries.extend(has_gpu().then_some("cuda"));
+    entries.extend(["cpu:threads=1", "cpu"]);
     Setup::new()
         .devices(&entries.join(","))
         .call(&entries.len(), |least| {

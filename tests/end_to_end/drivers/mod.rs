@@ -94,31 +94,6 @@ fn wait_for_end_of(pid: Pid) {
     });
 }
 
-/// Whether a device entry gives a device here. If it does not, this reports a skip.
-fn has_device(entry: &str) -> bool {
-    let output = Setup::new()
-        .devices(entry)
-        .crosscl()
-        .arg("devices")
-        .output()
-        .unwrap();
-    let reason = String::from_utf8_lossy(&output.stderr);
-    let is_missing = ["is not installed", "No such file"]
-        .iter()
-        .any(|text| reason.contains(text));
-    assert!(
-        output.status.success() || is_missing || entry == "cuda",
-        "{reason}"
-    );
-    if !output.status.success() {
-        skip(&format!(
-            "there is no {entry}: {}",
-            reason.lines().next().unwrap_or_default()
-        ));
-    }
-    output.status.success()
-}
-
 /// A command that runs `script` and then its own arguments, with mounts that only they see.
 fn with_own_mounts(setup: &Setup, script: &str) -> Option<Command> {
     let unshare = || {

@@ -1,11 +1,9 @@
 //! Devices behind an agent: emulated ones, and the link itself.
 
-use crosscl_tests::{Argument, Device, Range, Setup};
+use crosscl_tests::{Argument, Device, Range, Setup, has_runtime};
 use rustix::process::{Signal, kill_process};
 
-use super::{
-    ADD, agent, check_adding, has_device, noted_pids, noting_its_pid, quoted, wait_for_end_of,
-};
+use super::{ADD, agent, check_adding, noted_pids, noting_its_pid, quoted, wait_for_end_of};
 
 const ARGUMENTS: &str = "
 typedef struct { char c; struct { short s; long l; } inner; float4 v; } Outer;
@@ -77,9 +75,10 @@ pub fn check_device(setup: &Setup) -> u32 {
 
 #[test]
 fn emulated_devices_take_arguments_in_their_own_layout() {
-    for (entry, bits) in [("emulated:cortex-a9", 32), ("emulated:aarch64", 64)] {
-        if has_device(entry) {
-            assert_eq!(check_device(&Setup::new().devices(entry)), bits);
+    for (target, bits) in [("cortex-a9", 32), ("aarch64", 64)] {
+        if has_runtime(target) {
+            let setup = Setup::new().devices(&format!("emulated:{target}"));
+            assert_eq!(check_device(&setup), bits);
         }
     }
 }

@@ -10,11 +10,14 @@ use bytemuck::Pod;
 use crosscl_tests::opencl3::program::Program;
 use crosscl_tests::{Argument, Device, Range, Setup, has_program, has_runtime};
 
-/// The host with general code, the host with variants, and a 32-bit board if one can be emulated.
+/// The host with general code, the host with variants, and the boards that can be emulated.
 fn devices() -> Vec<&'static str> {
     let mut devices = vec!["cpu:variants=off", "cpu:variants=eager"];
     if has_program("qemu-arm-static") && has_runtime("cortex-a9") {
         devices.push("emulated:cortex-a9:variants=off");
+    }
+    if has_program("qemu-aarch64-static") && has_runtime("aarch64") {
+        devices.push("emulated:aarch64:variants=off");
     }
     devices
 }
