@@ -22,7 +22,9 @@ def judge(output: str) -> str | None:
     return "pass" if outcomes else "skip"
 
 
-def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -> list[Test]:
+def find(
+    folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]
+) -> list[Test]:
     """The one group is `routines`. A test is a routine, in every precision."""
     programs = sorted(folder.glob(f"{PREFIX}x*")) if is_wanted("routines") else []
     names = {program.name.removeprefix(PREFIX): str(program) for program in programs}

@@ -23,7 +23,9 @@ def judge_from(report: Path, name: str) -> Callable[[str], str | None]:
     return judge
 
 
-def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -> list[Test]:
+def find(
+    folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]
+) -> list[Test]:
     """Each sub-test of each suite that is wanted. A group is a suite's folder."""
     root = folder / "test_conformance"
     tests = []
@@ -31,8 +33,12 @@ def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -
         group = str(program.parent.relative_to(root))
         if program.suffix or not program.is_file() or not is_wanted(group):
             continue
-        listing = subprocess.run([program, "--list"], capture_output=True, text=True, check=True)
-        for name in [line.strip() for line in listing.stdout.splitlines() if line[:1] == "\t"]:
+        listing = subprocess.run(
+            [program, "--list"], capture_output=True, text=True, check=True
+        )
+        for name in [
+            line.strip() for line in listing.stdout.splitlines() if line[:1] == "\t"
+        ]:
             report = Path(VERDICT_FOLDER.name) / f"{len(tests)}.json"
             variables = {"CL_CONFORMANCE_RESULTS_FILENAME": str(report)}
             # This suite has one test, and takes any name for that of a single conversion.

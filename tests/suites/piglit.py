@@ -20,7 +20,9 @@ def judge(output: str) -> str | None:
     return {"pass": "pass", "warn": "pass", "skip": "skip"}.get(found[-1], "fail")
 
 
-def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -> list[Test]:
+def find(
+    folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]
+) -> list[Test]:
     """The groups are api, custom, interop, program, build and execute."""
     with gzip.open(folder / "tests/cl.xml.gz") as profile:
         entries = ElementTree.parse(profile).findall("Test")
@@ -28,8 +30,14 @@ def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -
     for entry in entries:
         full_name = re.sub(r"^program@(build|execute)@", r"\1@", entry.attrib["name"])
         group, name = full_name.replace(" ", "-").split("@", 1)
-        options = {each.attrib["name"]: ast.literal_eval(each.attrib["value"]) for each in entry}
-        program, *rest = options.get("command") or ["cl-program-tester", options["filename"]]
+        options = {
+            each.attrib["name"]: ast.literal_eval(each.attrib["value"])
+            for each in entry
+        }
+        program, *rest = options.get("command") or [
+            "cl-program-tester",
+            options["filename"],
+        ]
         command = [str(folder / "bin" / program), *rest, *arguments]
         variables = {"LD_LIBRARY_PATH": str(folder / "lib")}
         if is_wanted(group):

@@ -27,7 +27,9 @@ def judge(output: str) -> str | None:
     return "pass" if re.search(r"\d+ x?passed", summary[1]) else "skip"
 
 
-def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -> list[Test]:
+def find(
+    folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]
+) -> list[Test]:
     """A group is a file, such as `wrapper`. A test is a function, with all its parameters."""
     tests = []
     variables = {"XDG_CACHE_HOME": CACHE_FOLDER.name}
@@ -36,7 +38,9 @@ def find(folder: Path, is_wanted: Callable[[str], bool], arguments: list[str]) -
         if not is_wanted(group):
             continue
         collect = [*PYTEST, "--collect-only", file.name]
-        listing = subprocess.run(collect, cwd=file.parent, capture_output=True, text=True)
+        listing = subprocess.run(
+            collect, cwd=file.parent, capture_output=True, text=True, check=False
+        )
         if listing.returncode != 0:
             sys.exit(listing.stdout + listing.stderr)
         for name in dict.fromkeys(re.findall(r"\.py::(\w+)", listing.stdout)):

@@ -13,7 +13,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 EXPECTED_FAILURES = Path(__file__).with_name("expected_failures.toml")
-VERDICTS = ["pass", "skip", "expected failure", "fail", "crash", "timeout", "unexpected pass"]
+VERDICTS = [
+    "pass",
+    "skip",
+    "expected failure",
+    "fail",
+    "crash",
+    "timeout",
+    "unexpected pass",
+]
 ACCEPTED = VERDICTS[:3]
 
 
@@ -63,7 +71,9 @@ def against_expectation(verdict: str, is_expected_to_fail: bool) -> str:
     return {"fail": "expected failure", "pass": "unexpected pass"}.get(verdict, verdict)
 
 
-def run(suite: str, tests: list[Test], results: Path, seconds: float, resume: bool) -> bool:
+def run(
+    suite: str, tests: list[Test], results: Path, seconds: float, resume: bool
+) -> bool:
     """Runs the tests, prints a table of counts, and says whether every verdict is acceptable."""
     expected = tomllib.loads(EXPECTED_FAILURES.read_text()).get(suite, {})
     results.mkdir(parents=True, exist_ok=True)

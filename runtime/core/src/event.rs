@@ -200,11 +200,14 @@ impl Event {
         }
         // This thread can help only one queue at a time.
         events[1..].iter().for_each(|event| event.hurry());
-        let outcomes = events.iter().map(|event| event.wait());
-        match outcomes.filter(Status::is_failure).last() {
-            Some(failure) => Err(dependency_failed(&failure)),
-            None => Ok(()),
+        let mut outcome = Ok(());
+        for event in events {
+            let status = event.wait();
+            if status.is_failure() {
+                outcome = Err(dependency_failed(&status));
+            }
         }
+        outcome
     }
 
     pub(crate) fn wait(&self) -> Status {

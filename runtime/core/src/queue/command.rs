@@ -51,6 +51,10 @@ pub(super) struct Use {
     pub access: Access,
 }
 
+#[allow(
+    clippy::large_enum_variant,
+    reason = "a launch must not cost an allocation"
+)]
 pub(super) enum Action {
     /// The command only orders others, or only has uses.
     Nothing,
