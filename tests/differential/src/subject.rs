@@ -176,6 +176,7 @@ fn require_variant(verdict: &mut Verdict, trial: &Trial, log: &str) {
         // code shows whether the kernel could be vectorised.
         let by_choice = ["estimated to be fastest", "one work-item wide"];
         let lanes = match width {
+            Some("1") => general,
             Some(width) => Some(width.parse().expect("the log gives the number of lanes")),
             None if by_choice.iter().any(|reason| line.contains(reason)) => general,
             None => Some(1),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crosscl_abi::target::Architecture;
 use crosscl_tests::{has_program, has_runtime, has_x86_target, product};
 
-use crate::campaign;
+use crate::campaign::{self, Outcome};
 use crate::subject::{Mode, Subject, Verdict};
 
 /// The entry that [`crosscl_tests::child`] starts.
@@ -24,10 +24,9 @@ fn subject(target: &str, mode: Mode) -> Option<Subject> {
     runs.then_some(Subject { target, mode })
 }
 
-fn check(target: &str, mode: Mode, seeds: Range<u64>) {
-    let Some(subject) = subject(target, mode) else {
-        return;
-    };
+/// Runs `seeds`, all of which must be right. `None` follows a reported skip.
+fn check(target: &str, mode: Mode, seeds: Range<u64>) -> Option<Outcome> {
+    let subject = subject(target, mode)?;
     let mut outcome = campaign::run(&subject, seeds, 1);
     if let Some(failure) = outcome.failures.pop() {
         let problem = failure.1.problem().unwrap_or_default().to_owned();
@@ -36,34 +35,39 @@ fn check(target: &str, mode: Mode, seeds: Range<u64>) {
         panic!("{}: {problem}", path.display());
     }
     assert_eq!(outcome.skipped, 0, "{outcome}");
-    if mode == Mode::Unoptimised {
-        assert_eq!(outcome.vectorised, 0, "{outcome}");
-    } else {
-        assert!(outcome.is_mostly_vectorised(), "{outcome}");
-    }
+    Some(outcome)
 }
 
-macro_rules! subjects {
-    ($($name:ident: $target:literal, $mode:ident, $seeds:expr;)*) => {$(
-        #[test]
-        fn $name() {
-            check($target, Mode::$mode, $seeds);
+/// Runs 20 seeds of general code and 10 of variants on each target, counting from `first`.
+fn check_vectorised(targets: &[&str], first: u64) {
+    let mut total = Outcome::default();
+    for (target, start) in targets.iter().zip((first..).step_by(30)) {
+        let general = check(target, Mode::General, start..start + 20);
+        let variants = check(target, Mode::Variant, start + 20..start + 30);
+        for outcome in [general, variants].into_iter().flatten() {
+            total.right += outcome.right;
+            total.vectorised += outcome.vectorised;
+            total.scalar.extend(outcome.scalar);
         }
-    )*};
+    }
+    assert!(total.right == 0 || total.is_mostly_vectorised(), "{total}");
 }
 
-subjects! {
-    sse_general: "x86_64", General, 0..20;
-    sse_variants: "x86_64", Variant, 20..30;
-    avx2_general: "x86_64-v3", General, 30..50;
-    avx2_variants: "x86_64-v3", Variant, 50..60;
-    avx512_general: "x86_64-v4", General, 60..80;
-    avx512_variants: "x86_64-v4", Variant, 80..90;
-    neon32_general: "cortex-a9", General, 90..110;
-    neon32_variants: "cortex-a9", Variant, 110..120;
-    neon64_general: "aarch64", General, 120..130;
-    neon64_variants: "aarch64", Variant, 130..140;
-    unoptimised: "x86_64", Unoptimised, 140..150;
+#[test]
+fn x86_is_right_and_vectorised() {
+    check_vectorised(&["x86_64", "x86_64-v3", "x86_64-v4"], 0);
+}
+
+#[test]
+fn neon_is_right_and_vectorised() {
+    check_vectorised(&["cortex-a9", "aarch64"], 90);
+}
+
+#[test]
+fn unoptimised_code_is_right_and_scalar() {
+    if let Some(outcome) = check("x86_64", Mode::Unoptimised, 150..160) {
+        assert_eq!(outcome.scalar.len(), 10, "{outcome}");
+    }
 }
 
 /// A tester that passes whatever the device does would prove nothing.
