@@ -1,12 +1,12 @@
 """What a case returns: one launch of the kernel that is named after it, and the right answer."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-Array = np.ndarray[Any, Any]
-Random = np.random.Generator
+Array: TypeAlias = np.ndarray[Any, Any]
+Random: TypeAlias = np.random.Generator
 
 f16, f32, f64 = np.float16, np.float32, np.float64
 i8, i32, i64 = np.int8, np.int32, np.int64

@@ -122,7 +122,7 @@ def pyopencl_sort(queue: cl.CommandQueue, rng: Random) -> Work:
 def pyopencl_reduction(queue: cl.CommandQueue, rng: Random) -> Work:
     left, right = rng.random((2, 1 << 22), f32) - 0.25
     x, y, out = (to_device(queue, array) for array in (left, right, np.zeros((), f32)))
-    parameters = "global const float *x, global const float *y"
+    parameters = "const float *x, const float *y"
     dot = functools.cache(
         lambda: ReductionKernel(queue.context, f32, "0", "a+b", "x[i]*y[i]", parameters)
     )

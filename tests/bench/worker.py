@@ -29,8 +29,9 @@ def main() -> None:
     # Intel's runtime forgets a context that only a queue refers to.
     context = cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1])
     queue = open_queue(context)
-    while sys.stdin.buffer.peek(1):
-        task, method = pickle.load(sys.stdin.buffer)
+    tasks = os.fdopen(0, "rb")
+    while tasks.peek(1):
+        task, method = pickle.load(tasks)
         signal.alarm(TASK_SECONDS)
         outcome: Outcome
         try:
