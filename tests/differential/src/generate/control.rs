@@ -120,9 +120,10 @@ impl Generator {
         true
     }
 
-    /// A loop with two entries.
+    /// A loop with two entries. It is kept rare, because a kernel with one stays scalar and so
+    /// tests nothing else of the vectoriser.
     pub(super) fn irreducible_loop(&mut self, block: &mut Block) -> bool {
-        if !self.may_loop(4) {
+        if !self.may_loop(4) || self.percent(70) {
             return false;
         }
         let (first, second) = (self.label(), self.label());
