@@ -78,8 +78,10 @@ class Worker:
             process.stdin.flush()
             outcome: Outcome = pickle.load(process.stdout)
         except (EOFError, BrokenPipeError):
+            outcome = "CRASHED"
+        if isinstance(outcome, str):
+            # A wrong kernel may have damaged the process's memory.
             self.stop()
-            return "CRASHED"
         return outcome
 
     def stop(self) -> None:
