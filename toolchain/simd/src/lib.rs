@@ -29,6 +29,8 @@ pub struct WorkGroup {
     pub function: ir::Function,
     pub local_bytes: u64,
     pub schedule: Schedule,
+    /// The forms and tiles that were tried, with their estimated times.
+    pub trials: String,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -80,6 +82,7 @@ pub fn build_work_group(
         function,
         local_bytes,
         schedule: report::describe(&kernel, signature, &plan),
+        trials: plan.log,
     })
 }
 

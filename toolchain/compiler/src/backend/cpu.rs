@@ -22,6 +22,11 @@ pub fn entry(
     };
     let group = crosscl_simd::build_work_group(kernel, signature, &program.symbols, &options)?;
 
+    if let Some(keep) = job.keep {
+        let (trials, function) = (&group.trials, &group.function);
+        keep(&format!("{name}.txt"), &format!("{trials}\n{function}"));
+    }
+
     // These follow the parameters of `crosscl_abi::entry::Entry`.
     let input = "noalias readonly";
     let memory = format!("noalias align {MEMORY_ALIGNMENT}");

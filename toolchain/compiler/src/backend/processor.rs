@@ -51,8 +51,8 @@ impl Processor {
             has_permute: self.has_avx2,
             has_streaming_stores: self.architecture == Architecture::X86_64,
             window: match self.architecture {
-                Architecture::X86_64 => 120,
-                Architecture::Aarch64 => 48,
+                Architecture::X86_64 => 50,
+                Architecture::Aarch64 => 32,
                 _ => 12,
             },
             has_vector_doubles: self.vector_bits > 0 && self.architecture != Architecture::Arm,

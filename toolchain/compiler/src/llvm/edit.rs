@@ -166,6 +166,16 @@ impl<'c> Node<'c> {
         }
     }
 
+    /// Makes a load or a store not volatile.
+    pub fn clear_volatile(self) {
+        assert!(matches!(
+            self.operation(),
+            Some(LLVMOpcode::LLVMLoad | LLVMOpcode::LLVMStore)
+        ));
+        // SAFETY: it is a load or a store.
+        unsafe { LLVMSetVolatile(self.0, 0) }
+    }
+
     pub fn replace_uses(self, replacement: Node<'c>) {
         assert_eq!(self.ty(), replacement.ty());
         // SAFETY: The types are equal.

@@ -10,6 +10,7 @@
 use crosscl_abi::kernel::{ArgumentKind, Signature};
 use crosscl_abi::specialisation::Specialisation;
 use inkwell::attributes::AttributeLoc::{Function, Param};
+use inkwell::module::Module;
 use inkwell::values::{BasicMetadataValueEnum, FunctionValue};
 use llvm_sys::LLVMOpcode::*;
 use rustc_hash::FxHashSet;
@@ -149,4 +150,20 @@ fn underlying_object(pointer: Node) -> Option<Node> {
         }
     }
     object
+}
+
+/// Lets `volatile` private integers live in registers. Nothing outside a work-item can see them, and
+/// programs declare them so only to steer other compilers. Floats are left, since `volatile` is how a
+/// program keeps their rounding under relaxed math.
+pub fn free_private_integers(module: &Module) {
+    for access in module.get_functions().flat_map(llvm::instructions) {
+        let (pointer, moved) = match access.operation() {
+            Some(LLVMLoad) => (access.operands()[0], access),
+            Some(LLVMStore) => (access.operands()[1], access.operands()[0]),
+            _ => continue,
+        };
+        if pointer.ty().address_space() == Some(llvm::PRIVATE) && moved.ty().is_int() {
+            access.clear_volatile();
+        }
+    }
 }

@@ -49,6 +49,9 @@ pub fn kernels<'c>(
     linkage::keep_only(module, &names)?;
     linkage::inline_everything(module);
     arithmetic::guard_divisions(module);
+    if plan.effort > Effort::Scalar {
+        aliasing::free_private_integers(module);
+    }
     let printf_strings = printf::lower(module, &mut library)?;
     overloads::expand(module, &mut |symbol| library.find(symbol));
     if plan.relaxed_math {

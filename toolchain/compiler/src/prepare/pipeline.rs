@@ -38,7 +38,9 @@ pub fn inline(module: &Module, effort: Effort) -> Result<(), Error> {
 
 pub fn optimise(module: &Module, effort: Effort) -> Result<(), Error> {
     let unroll = |level: &str| {
-        format!("loop-unroll<{level};no-partial;no-runtime;no-peeling;full-unroll-max=64>")
+        format!(
+            "loop-unroll<{level};no-partial;no-runtime;no-peeling;upperbound;full-unroll-max=64>"
+        )
     };
     #[rustfmt::skip]
     let passes: &[&str] = match effort {

@@ -10,11 +10,13 @@ const MOST_TRIPS: u32 = 1 << 13;
 pub struct Counter {
     pub parameter: Value,
     pub start: Value,
+    pub next: Value,
     pub step: i64,
     pub ahead: i64,
     pub goes_on: IntPredicate,
     /// It may itself change in the loop.
     pub bound: Value,
+    pub preheader: Block,
     /// The block that makes the test, and the latch that follows it.
     pub test: Block,
     pub latch: Block,
@@ -62,6 +64,8 @@ impl Counter {
             let ahead = if tested == next { step } else { 0 };
             Some(Counter {
                 parameter,
+                preheader,
+                next,
                 start,
                 step,
                 ahead,
@@ -71,6 +75,12 @@ impl Counter {
                 latch,
             })
         })
+    }
+
+    /// Whether the counter never wraps, in the sense in which it is compared.
+    pub fn is_exact(&self, f: &Function) -> bool {
+        matches!(*f.op(self.next), Op::Binary(_, no_wrap)
+            if if self.goes_on.is_signed() { no_wrap.signed } else { no_wrap.unsigned })
     }
 
     /// The number of iterations, if it is constant and not huge.

@@ -65,6 +65,10 @@ impl Ranges {
     fn transfer(&self, f: &Function, value: Value, assumes: &Specialisation) -> Option<Range> {
         let range = |index: usize| self.of(f, f.args(value)[index]);
         Some(match *f.op(value) {
+            Op::Query(Query::LocalId, dimension) if assumes.local_size.is_some() => Range(
+                0,
+                i128::from(assumes.local_size?[usize::from(dimension)]) - 1,
+            ),
             Op::Query(Query::LocalId | Query::LocalSize, _) => Range(0, GROUP_SIZE_LIMIT),
             Op::Query(Query::GlobalId | Query::GroupId | Query::GlobalSize, _) if assumes.small => {
                 Range(0, SMALL_LIMIT.into())

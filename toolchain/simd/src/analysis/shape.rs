@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{BinaryOp, CastOp, Function, Op, Pseudo, Query, Value, sign_extend};
+use crate::ir::{BinaryOp, CastOp, Function, IntPredicate, Op, Pseudo, Query, Value, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
@@ -111,6 +111,11 @@ pub fn transfer(f: &Function, axes: Axes, value: Value, shape: impl Fn(Value) ->
         Op::Stack { .. } => return most,
         op if op.has_effect() => return most,
         _ if args.iter().all(|&arg| shape(arg).is_scalar()) => Some(0),
+        Op::CompareInts(IntPredicate::Eq | IntPredicate::Ne)
+            if shape(args[0]).stride == shape(args[1]).stride =>
+        {
+            shape(args[0]).stride.map(|_| 0)
+        }
         _ => linear(f, value, |arg| shape(arg).stride),
     };
     Shape { stride, rows }

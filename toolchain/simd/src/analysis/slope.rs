@@ -23,7 +23,8 @@ pub fn likely_slopes(f: &Function, cfg: &Cfg, given: impl Fn(Value) -> Option<i6
             slopes[value] = given(value).or_else(|| match f.op(value) {
                 Op::Parameter => passed.map_or(Some(0), |passed| slopes[passed[index]]),
                 _ if args.iter().all(|&arg| slopes[arg] == Some(0)) => Some(0),
-                Op::Cast(SignExtend | ZeroExtend | ExtendNonNegative) => slopes[args[0]],
+                Op::Cast(SignExtend | ZeroExtend | ExtendNonNegative)
+                | Op::Pseudo(Pseudo::FirstLane) => slopes[args[0]],
                 Op::Binary(SMin | SMax | UMin | UMax, _) => {
                     slopes[args[0]]?.checked_add(slopes[args[1]]?)
                 }

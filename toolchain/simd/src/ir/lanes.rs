@@ -58,7 +58,7 @@ impl Builder<'_> {
         )
     }
 
-    /// One vector of all `pieces`, whose number is a power of two.
+    /// One vector of all `pieces`, which are scalars, or vectors whose number is a power of two.
     pub fn concatenate(&mut self, pieces: &[Value]) -> Value {
         let ty = self.ty(pieces[0]);
         match pieces {

@@ -6,10 +6,11 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use super::spills::spills;
 use super::timing::{Timing, registers, timing};
-use crate::Machine;
-use crate::analysis::{Cfg, Liveness, Loop, Loops, homes};
+use crate::analysis::{Cfg, Loop, Loops};
 use crate::ir::{Block, Function, Op, Terminator, Value};
+use crate::{Machine, Options};
 
 /// The guess for a loop whose iterations cannot be counted.
 pub const UNKNOWN_TRIPS: u32 = 16;
@@ -36,11 +37,12 @@ struct Model<'a> {
 }
 
 /// The iteration handles `items` work-items.
-pub fn estimate(f: &Function, items: u16, machine: &Machine) -> Estimate {
+pub fn estimate(f: &Function, items: u16, options: &Options) -> Estimate {
+    let machine = &options.machine;
     let cfg = Cfg::new(f);
     let mut timings = SecondaryMap::new();
     for value in f.instructions() {
-        timings[value] = timing(f, value, machine);
+        timings[value] = timing(f, value, options);
     }
     let model = Model {
         f,
@@ -49,7 +51,10 @@ pub fn estimate(f: &Function, items: u16, machine: &Machine) -> Estimate {
         cfg,
         timings,
     };
-    let (frequencies, spilled) = (model.frequencies(items), model.spilled_shares());
+    let (frequencies, spilled) = (
+        model.frequencies(items),
+        spills(f, &model.cfg, &model.loops, machine),
+    );
     let mut own: SecondaryMap<Loop, f64> = SecondaryMap::new();
     let mut finished = SecondaryMap::new();
     for &block in &model.cfg.order {
@@ -73,7 +78,7 @@ pub fn estimate(f: &Function, items: u16, machine: &Machine) -> Estimate {
     });
     Estimate {
         cycles: cycles.sum(),
-        spills: spilled.values().any(|&share| share > 0.0),
+        spills: spilled.values().any(|&cycles| cycles > 0.0),
     }
 }
 
@@ -140,7 +145,7 @@ impl Model<'_> {
         f64::from(trips) * (1.0 + longer)
     }
 
-    /// The cycles of one run of `block`, where `spilled` of the live vectors are on the stack.
+    /// The cycles of one run of `block`, which spends `spilled` on saving and restoring registers.
     fn block(
         &self,
         block: Block,
@@ -148,17 +153,12 @@ impl Model<'_> {
         finished: &mut SecondaryMap<Value, (Option<Block>, f64)>,
     ) -> f64 {
         let (f, data) = (self.f, &self.f.blocks[block]);
-        let (mut compute, mut memory, mut chain, mut operations) = (0.0, 0.0, 0.0_f64, 1.0);
+        let (mut compute, mut memory, mut chain, mut operations) = (0.0, spilled, 0.0_f64, 1.0);
         for &value in &data.instructions {
             let timing = self.timings[value];
-            let size = |value: Value| match f.op(value).is_leaf() {
-                true => 0.0,
-                false => registers(f, f.ty(value), self.machine),
-            };
-            let reloads: f64 = f.args(value).iter().map(|&arg| size(arg)).sum();
             compute += timing.compute;
-            memory += timing.memory + spilled * (0.5 * reloads + size(value));
-            operations += size(value).max(0.5);
+            memory += timing.memory;
+            operations += registers(f, f.ty(value), self.machine).max(0.5);
             let own = f
                 .args(value)
                 .iter()
@@ -173,6 +173,11 @@ impl Model<'_> {
                 expected: None,
                 ..
             } if is_data(f, condition, 3) => MISPREDICTION,
+            Terminator::Branch {
+                condition,
+                expected: None,
+                ..
+            } if *f.op(condition) == Op::Any => MISPREDICTION / 2.0,
             Terminator::Branch { .. } => BRANCH,
             _ => 0.0,
         };
@@ -212,63 +217,6 @@ impl Model<'_> {
                 .fold(0.0, f64::max);
         }
         ends[3] - ends[2]
-    }
-
-    /// For each block, the share of its vectors that find no register, on average. What a loop does not
-    /// use, or only reads, waits in memory for little.
-    fn spilled_shares(&self) -> SecondaryMap<Block, f64> {
-        let (f, loops) = (self.f, &self.loops);
-        let homes = homes(f, &self.cfg);
-        let size = |value: Value| match f.op(value) {
-            op if op.is_leaf() => 0.0,
-            Op::Splat if loops.depth(homes[value]) == 0 => 0.0,
-            _ => registers(f, f.ty(value), self.machine),
-        };
-        let mut deepest_use: SecondaryMap<Value, usize> = SecondaryMap::new();
-        for &block in &self.cfg.order {
-            let data = &f.blocks[block];
-            let args = data.values().flat_map(|value| f.args(value)).copied();
-            for value in args.chain(data.terminator.operands()) {
-                deepest_use[value] = deepest_use[value].max(loops.depth(block));
-            }
-        }
-        let liveness = Liveness::new(f, &self.cfg, |value| size(value) > 0.0);
-        let available = f64::from(self.machine.vector_registers) - 1.0;
-        let mut shares = SecondaryMap::new();
-        let mut live_in: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
-        for &block in &self.cfg.order {
-            let data = &f.blocks[block];
-            let mut set = |value: Value, is_live: bool| {
-                let was_live =
-                    std::mem::replace(&mut live_in[value], is_live.then_some(block)) == Some(block);
-                // LLVM moves a load down to its use, and often into it.
-                let is_late =
-                    homes[value] == block && matches!(f.op(value), Op::Load(_) | Op::Splat);
-                let weight = if is_late { 0.3 } else { 1.0 };
-                let is_near = deepest_use[value] >= loops.depth(block);
-                (f64::from(is_live) - f64::from(was_live))
-                    * weight
-                    * size(value)
-                    * f64::from(is_near)
-            };
-            let onward = data
-                .terminator
-                .successors()
-                .flat_map(|to| &liveness.live_in[to])
-                .copied();
-            let mut live: f64 = onward
-                .chain(data.terminator.operands())
-                .map(|v| set(v, true))
-                .sum();
-            let mut total = 0.0;
-            for &value in data.instructions.iter().rev() {
-                live += set(value, false);
-                live += f.args(value).iter().map(|&arg| set(arg, true)).sum::<f64>();
-                total += (live - available).max(0.0) / live.max(1.0);
-            }
-            shares[block] = total / data.instructions.len().max(1) as f64;
-        }
-        shares
     }
 }
 

@@ -19,8 +19,11 @@ const MOST_SHARED_PRIVATE_BYTES: u64 = 1 << 20;
 /// A kernel with more instructions than this is not tried along other dimensions.
 const MOST_TO_TURN: usize = 3000;
 
+const SPLIT: &str = "split vectors";
+
 #[derive(Clone)]
 pub struct Form {
+    pub name: &'static str,
     pub kernel: Function,
     pub options: Options,
     pub layout: Layout,
@@ -36,7 +39,13 @@ pub struct Form {
 
 impl Form {
     /// `full_lanes` are cut to what a group has.
-    fn new(kernel: Function, options: &Options, layout: Layout, full_lanes: u16) -> Form {
+    fn new(
+        name: &'static str,
+        kernel: Function,
+        options: &Options,
+        layout: Layout,
+        full_lanes: u16,
+    ) -> Form {
         let (mut options, ignores_groups) = (options.clone(), prepare::ignores_groups(&kernel));
         if ignores_groups {
             options.assumes.local_size = None;
@@ -55,6 +64,7 @@ impl Form {
         let widest = lanes << columns.min(room as u32).clamp(1, MOST_COLUMNS).ilog2();
         let (lanes, widest) = (lanes as u16, widest as u16);
         Form {
+            name,
             kernel,
             options,
             layout,
@@ -67,7 +77,13 @@ impl Form {
     }
 
     fn scalar(kernel: &Function, options: &Options, reason: &'static str) -> Form {
-        let form = Form::new(kernel.clone(), options, Layout { lanes: 0, rows: 1 }, 1);
+        let form = Form::new(
+            "scalar",
+            kernel.clone(),
+            options,
+            Layout { lanes: 0, rows: 1 },
+            1,
+        );
         Form {
             widest: 1,
             why_scalar: Some(reason),
@@ -107,22 +123,27 @@ pub fn candidates(kernel: &Function, options: &Options) -> Vec<Form> {
     let weights = weighted_instructions(kernel);
     let layouts = layouts(kernel, &weights, options);
     if options.effort < Effort::Thorough {
-        return vec![Form::new(split, options, layouts[0], full_lanes)];
+        return vec![Form::new(SPLIT, split, options, layouts[0], full_lanes)];
     }
 
-    let mut shapes = vec![(split.clone(), full_lanes)];
+    let mut shapes = vec![(SPLIT, split.clone(), full_lanes)];
     let mut narrow = split;
     prepare::narrow_promotions(&mut narrow, &options.assumes);
     crate::cleanup::remove_dead_code(&mut narrow);
     if is_mostly_narrow(&narrow) {
-        shapes.push((narrow, 2 * full_lanes));
+        shapes.push(("narrow integers", narrow, 2 * full_lanes));
     }
-    if let Some(bits) = usual_vector_bits(kernel, &weights) {
-        shapes.push((kernel.clone(), (options.machine.vector_bits / bits).max(1)));
+    let whole = rejoined(kernel);
+    if let Some(bits) = usual_vector_bits(&whole) {
+        shapes.push((
+            "whole vectors",
+            whole.clone(),
+            (options.machine.vector_bits / bits).max(1),
+        ));
     }
 
     let mut forms = Vec::new();
-    for (shape, lanes) in shapes {
+    for (name, shape, lanes) in shapes {
         let local_size = options
             .assumes
             .local_size
@@ -134,16 +155,26 @@ pub fn candidates(kernel: &Function, options: &Options) -> Vec<Form> {
             forms.extend(
                 layouts
                     .iter()
-                    .map(|&layout| Form::new(shape.clone(), options, layout, lanes)),
+                    .map(|&layout| Form::new(name, shape.clone(), options, layout, lanes)),
             );
         }
     }
     forms.push(Form::scalar(
-        kernel,
+        &whole,
         options,
         "that is estimated to be fastest",
     ));
     forms
+}
+
+fn rejoined(kernel: &Function) -> Function {
+    let mut whole = kernel.clone();
+    // Each round lets the next see through the vectors that it has made.
+    for _ in 0..2 {
+        prepare::rejoin_vectors(&mut whole);
+        crate::cleanup::simplify(&mut whole);
+    }
+    whole
 }
 
 /// Each instruction, with a guess at how often it runs.
@@ -221,9 +252,9 @@ fn is_mostly_narrow(kernel: &Function) -> bool {
 }
 
 /// The size of the vectors that the kernel itself uses most, if widening can keep them whole.
-fn usual_vector_bits(kernel: &Function, weights: &[(Value, f64)]) -> Option<u16> {
+fn usual_vector_bits(kernel: &Function) -> Option<u16> {
     let mut totals = [0.0; 11];
-    for &(value, weight) in weights {
+    for (value, weight) in weighted_instructions(kernel) {
         let (ty, args) = (kernel.ty(value), kernel.args(value));
         let is_awkward = match kernel.op(value) {
             Op::Extract | Op::Insert => kernel.integer(args[args.len() - 1]).is_none(),

@@ -7,7 +7,10 @@
 mod cost;
 mod forms;
 mod search;
+mod spills;
 mod timing;
+
+use std::cell::RefCell;
 
 pub use self::cost::UNKNOWN_TRIPS;
 use self::forms::Form;
@@ -32,6 +35,8 @@ pub struct Plan {
     pub ignores_groups: bool,
     /// Why some region has a single lane.
     pub why_scalar: Option<&'static str>,
+    /// What was tried, and its estimated time.
+    pub log: String,
 }
 
 /// A form, with a tile chosen for each region.
@@ -44,8 +49,15 @@ struct Draft {
 
 pub fn choose(kernel: &Function, options: &Options) -> Result<Plan, Error> {
     let mut best: Option<Draft> = None;
+    let log = RefCell::default();
     for form in forms::candidates(kernel, options) {
-        let draft = Draft::new(form)?;
+        if let Ok(x) = std::env::var("XFORM")
+            && options.effort == crate::Effort::Thorough
+            && !(form.name.contains(&x) && best.is_none() || form.widest == 1 && best.is_none())
+        {
+            continue;
+        } //XX
+        let draft = Draft::new(form, &log)?;
         if best
             .as_ref()
             .is_none_or(|best| draft.time() < best.time() * WORTHWHILE)
@@ -60,17 +72,20 @@ pub fn choose(kernel: &Function, options: &Options) -> Result<Plan, Error> {
         && private_bytes(kernel) > 0
     {
         let (lanes, widest) = (choice.tile.lanes, choice.tile.width());
-        best = Draft::new(Form {
-            lanes,
-            widest,
-            ..best.form
-        })?;
+        best = Draft::new(
+            Form {
+                lanes,
+                widest,
+                ..best.form
+            },
+            &log,
+        )?;
     }
-    best.finish()
+    best.finish(log.into_inner())
 }
 
 impl Draft {
-    fn new(form: Form) -> Result<Draft, Error> {
+    fn new(form: Form, log: &RefCell<String>) -> Result<Draft, Error> {
         let mut kernel = form.kernel.clone();
         simplify(&mut kernel);
         check("form", &kernel)?;
@@ -83,10 +98,12 @@ impl Draft {
             .map(|region| region.weight)
             .fold(0.0, f64::max);
         let mut chosen = Vec::new();
+        *log.borrow_mut() += &format!("{}, {:?}\n", form.name, form.layout);
         for region in regions {
             check("regions", &region.function)?;
             let share = region.weight / heaviest;
-            let choice = Search::run(&region.function, &setting, memory, share)?;
+            *log.borrow_mut() += &format!("  region {}, weight {}\n", chosen.len(), region.weight);
+            let choice = Search::run(&region.function, &setting, memory, share, log)?;
             chosen.push((region, choice));
         }
         Ok(Draft {
@@ -106,7 +123,7 @@ impl Draft {
         times.sum()
     }
 
-    fn finish(self) -> Result<Plan, Error> {
+    fn finish(self, log: String) -> Result<Plan, Error> {
         let setting: Setting = self.form.setting(self.regions.len() > 1);
         let mut why_scalar = self.form.why_scalar;
         let mut pieces = Vec::new();
@@ -123,6 +140,7 @@ impl Draft {
             ignores_groups: self.form.ignores_groups,
             options: self.form.options,
             why_scalar,
+            log,
         })
     }
 }

@@ -1,11 +1,16 @@
 //! Finds a region's tile: it starts with one vector, and doubles whatever gains most until nothing does.
 
+use std::cell::RefCell;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
 use super::cost::{UNKNOWN_TRIPS, estimate};
-use crate::analysis::{Axes, Cfg, Counter, Divergence, Loops, is_id};
+use crate::analysis::{Axes, Cfg, Counter, Divergence, Loop, Loops, is_id};
 use crate::cleanup::{merge_returns, normalise_loops};
-use crate::ir::{AtomicOp, Block, Function, Op, Pseudo};
+use crate::ir::{AtomicOp, Block, Function, Op, Pseudo, Space};
 use crate::prepare::ItemMemory;
-use crate::tile::{Body, Setting, Tile, is_same_for_all, unroll_walks};
+use crate::tile::{Body, Setting, Tile, count_from_zero, is_same_for_all, unroll_walks};
 use crate::{Effort, Error, check, group};
 
 /// A tile's instructions, counted once for each of its vectors, stay below this.
@@ -13,7 +18,7 @@ const CODE_BUDGET: usize = 3000;
 
 /// Twice the code takes longer to compile, so it must save this much of the time in the kernel's
 /// hottest regions.
-const LEAST_GAIN: f64 = 0.05;
+const LEAST_GAIN: f64 = 0.04;
 
 /// The most rows, and the most where groups may turn out flat.
 const MOST_ROWS: u32 = 16;
@@ -21,6 +26,9 @@ const MOST_ROWS_UNSEEN: u32 = 4;
 
 /// The cost of the mask that a vector at the edge of a group has.
 const EDGE_COST: f64 = 1.1;
+
+/// With this many places in buffers being read in turn, lines are lost before they are used up.
+const STREAMS_TO_DOUBLE: f64 = 128.0;
 
 pub struct Choice {
     /// With normalised loops, unless the tile is a single work-item.
@@ -35,6 +43,8 @@ pub struct Choice {
 pub struct Search<'a> {
     setting: &'a Setting<'a>,
     memory: ItemMemory,
+    /// A line on each tile that was tried.
+    log: &'a RefCell<String>,
 }
 
 struct Trial {
@@ -51,8 +61,13 @@ impl<'a> Search<'a> {
         setting: &'a Setting<'a>,
         memory: ItemMemory,
         share: f64,
+        log: &'a RefCell<String>,
     ) -> Result<Choice, Error> {
-        let search = Search { setting, memory };
+        let search = Search {
+            setting,
+            memory,
+            log,
+        };
         let mut choice = Choice {
             region: region.clone(),
             tile: Tile::SCALAR,
@@ -68,7 +83,10 @@ impl<'a> Search<'a> {
             merge_returns(&mut choice.region);
             normalise_loops(&mut choice.region);
             let (lanes, rows) = (Some(setting.layout.lanes), Some(setting.layout.rows));
-            let found = Divergence::new(&choice.region, Axes::Tile { lanes, rows });
+            let mut found = Divergence::new(&choice.region, Axes::Tile { lanes, rows });
+            if count_from_zero(&mut choice.region, &found, setting.options) {
+                found = Divergence::new(&choice.region, Axes::Tile { lanes, rows });
+            }
             note_trips(&mut choice.region, &found);
             match may_wait_for_another(&choice.region, &found) {
                 true => choice.why_scalar = Some("a loop may wait for a lock"),
@@ -110,6 +128,33 @@ impl<'a> Search<'a> {
             let is_placed = self.setting.has_barriers && *op == Op::Pseudo(Pseudo::ItemBlock);
             is_id(op, self.setting.layout.rows) || is_placed
         });
+        if let Ok(t) = std::env::var("XTILE")
+            && share == 1.0
+        {
+            //XX
+            let t: Vec<u16> = t.split(',').map(|x| x.parse().unwrap()).collect(); //XX
+            let rows = if has_rows {
+                t[1].min(
+                    self.setting
+                        .options
+                        .extent(self.setting.layout.rows)
+                        .unwrap_or(16)
+                        .min(16) as u16,
+                )
+            } else {
+                1
+            }; //XX
+            let t = self.try_tile(
+                region,
+                Tile {
+                    lanes: self.setting.lanes,
+                    columns: t[0].min(self.setting.widest / self.setting.lanes),
+                    rows,
+                    joined: *t.get(2).unwrap_or(&1).min(&rows),
+                },
+            )?; //XX
+            return Ok((t.body, 0.0)); //XX
+        } //XX
         let mut best = self.try_tile(region, Tile::vector(self.setting.lanes))?;
         if best.spills && best.body.tile.lanes > 2 {
             let half = self.try_tile(region, Tile::vector(best.body.tile.lanes / 2))?;
@@ -194,13 +239,40 @@ impl<'a> Search<'a> {
         let body = self.setting.wide_body(region, tile)?;
         let function = group::trial(&body, self.setting, self.memory)?;
         let items = tile.width() * tile.rows;
-        let found = estimate(&function, items, &self.setting.options.machine);
-        Ok(Trial {
-            body,
-            time: found.cycles / f64::from(items),
-            spills: found.spills,
-        })
+        let found = estimate(&function, items, self.setting.options);
+        let crowding = 1.0 + streams(&body) / STREAMS_TO_DOUBLE;
+        let (time, spills) = (found.cycles * crowding / f64::from(items), found.spills);
+        let note = if spills { ", with spills" } else { "" };
+        *self.log.borrow_mut() +=
+            &format!("    {tile:?}: {time:.2} cycles for each work-item{note}\n");
+        Ok(Trial { body, time, spills })
     }
+}
+
+/// The most places in buffers that one loop goes along at once, where lanes lie far apart.
+fn streams(body: &Body) -> f64 {
+    let (f, cfg) = (&body.function, Cfg::new(&body.function));
+    let loops = Loops::new(&cfg);
+    let mut seen = FxHashSet::default();
+    let mut counts: SecondaryMap<Loop, u32> = SecondaryMap::new();
+    for &block in &cfg.order {
+        let accesses = f.blocks[block]
+            .values()
+            .filter_map(|value| f.plain_access(value));
+        for (pointer, _) in accesses.filter(|access| f.ty(access.0).space() == Some(Space::Global))
+        {
+            let shape = body.shapes[pointer];
+            if let Some(id) = loops.innermost[block]
+                && shape
+                    .stride
+                    .is_some_and(|stride| stride.unsigned_abs() > 256)
+                && seen.insert((id, f.root(pointer)))
+            {
+                counts[id] += u32::from(body.tile.width());
+            }
+        }
+    }
+    counts.values().copied().max().map_or(0.0, f64::from)
 }
 
 /// Writes down how often each loop is likely to repeat, while its counter is still plain to see.

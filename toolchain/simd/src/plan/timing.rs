@@ -1,8 +1,8 @@
 //! What each instruction costs, in the cycles of a typical out-of-order core. Only the proportions
 //! matter.
 
-use crate::Machine;
 use crate::ir::{BinaryOp, CastOp, Function, Intrinsic, Op, Space, Type, Value};
+use crate::{Machine, Options};
 
 #[derive(Clone, Copy, Default)]
 pub struct Timing {
@@ -27,8 +27,9 @@ pub fn registers(f: &Function, ty: Type, machine: &Machine) -> f64 {
     (f64::from(bits) * f64::from(ty.lanes) / f64::from(machine.vector_bits.max(32))).ceil()
 }
 
-pub fn timing(f: &Function, value: Value, machine: &Machine) -> Timing {
+pub fn timing(f: &Function, value: Value, options: &Options) -> Timing {
     use BinaryOp::*;
+    let machine = &options.machine;
     let (ty, args) = (f.ty(value), f.args(value));
     let types = || args.iter().map(|&arg| f.ty(arg)).chain([ty]);
     let lanes = f64::from(types().map(|ty| ty.lanes).max().unwrap_or(1));
@@ -54,7 +55,7 @@ pub fn timing(f: &Function, value: Value, machine: &Machine) -> Timing {
     };
     let is_loaded = |arg: Value| matches!(f.op(arg), Op::Load(_));
     match f.op(value) {
-        Op::Load(_) | Op::Store(_) => access(f, value, machine),
+        Op::Load(_) | Op::Store(_) => access(f, value, options),
         Op::Offset if !ty.is_vector() && f.op(args[1]).is_leaf() => Timing::default(),
         // Gathers and scatters add their base themselves.
         Op::Offset if ty.is_vector() && !f.ty(args[0]).is_vector() => Timing::default(),
@@ -63,6 +64,7 @@ pub fn timing(f: &Function, value: Value, machine: &Machine) -> Timing {
         )
         | Op::Parameter
         | Op::Stack { .. }
+        | Op::Prefetch
         | Op::Freeze
         | Op::Result(_) => Timing::default(),
         Op::Cast(CastOp::Truncate) if is_general => Timing::default(),
@@ -126,7 +128,8 @@ pub fn timing(f: &Function, value: Value, machine: &Machine) -> Timing {
     }
 }
 
-fn access(f: &Function, value: Value, machine: &Machine) -> Timing {
+fn access(f: &Function, value: Value, options: &Options) -> Timing {
+    let machine = &options.machine;
     let args = f.args(value);
     let is_store = matches!(f.op(value), Op::Store(_));
     let moved = f.ty(if is_store { args[1] } else { value });
@@ -146,13 +149,18 @@ fn access(f: &Function, value: Value, machine: &Machine) -> Timing {
         return Timing {
             compute: cycles,
             memory: cycles,
-            latency: 25.0,
+            latency: 55.0,
         };
     }
     let port = if is_store { 0.7 } else { 0.4 };
-    // A buffer is seldom in the first cache, and comes from the second at a line every other cycle.
+    // A buffer is seldom in the first cache.
+    let bytes_per_cycle = if options.assumes.exceeds_cache {
+        16.0
+    } else {
+        48.0
+    };
     let transfer = if pointer.space() == Some(Space::Global) {
-        f.bytes(moved) as f64 / 48.0
+        f.bytes(moved) as f64 / bytes_per_cycle
     } else {
         0.0
     };

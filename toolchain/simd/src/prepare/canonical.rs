@@ -26,6 +26,21 @@ pub fn canonicalise(function: &mut Function, symbols: &Symbols) {
             Op::Store(access) if is_group_memory(b.ty(args[0])) && !access.is_plain() => {
                 Some(b.emit(Op::Store(Access::aligned(access.align)), ty, &args))
             }
+            // The high half of a product is cheap in vectors only if nothing else uses the whole.
+            Op::Cast(CastOp::Truncate) if matches!(b.op(args[0]), Op::Binary(BinaryOp::Mul, _)) => {
+                let factors = b.args(args[0]).to_vec();
+                let is_extended = |&factor: &Value| match b.op(factor) {
+                    Op::Cast(CastOp::ZeroExtend | CastOp::SignExtend) => {
+                        b.ty(b.args(factor)[0]) == ty
+                    }
+                    op => op.is_leaf(),
+                };
+                factors.iter().all(is_extended).then(|| {
+                    let [left, right] =
+                        [0, 1].map(|index| b.cast(CastOp::Truncate, factors[index], ty));
+                    b.mul(left, right)
+                })
+            }
             Op::Binary(op, _) if ty == Type::I64 => extension(b, op, args[0], args[1]),
             _ => None,
         }

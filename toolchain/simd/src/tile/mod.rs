@@ -4,17 +4,20 @@
 //! effects carry masks, so that widening it is mechanical.
 
 mod address;
+mod counters;
 mod linearise;
+mod prefetch;
 mod speculate;
 mod twin;
 mod unroll;
 
+pub use counters::count_from_zero;
 pub use unroll::unroll_walks;
 
 use crate::analysis::{Axes, Divergence, Shape, Shapes, Slopes, row_slopes};
-use crate::cleanup::simplify;
+use crate::cleanup::{remove_dead_code, simplify};
 use crate::ir::{Function, Op, Pseudo, Query};
-use crate::{Error, Options, check};
+use crate::{Effort, Error, Options, check};
 
 /// The dimensions of the index space that lanes and rows run along.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -182,6 +185,7 @@ impl Setting<'_> {
         }
 
         address::regroup_addresses(&mut function, axes, self.options);
+        remove_dead_code(&mut function);
         check("address", &function)?;
         speculate::speculate(&mut function, tile, self, duty == Duty::Common);
         check("speculate", &function)?;
@@ -191,7 +195,10 @@ impl Setting<'_> {
         if !speculate::gives_up_in_time(&function, self) {
             return self.body(region, tile, Duty::Whole);
         }
-        let shapes = Divergence::new(&function, axes).shapes;
+        let mut shapes = Divergence::new(&function, axes).shapes;
+        if duty != Duty::Partial && self.options.effort == Effort::Thorough {
+            prefetch::add_prefetches(&mut function, &mut shapes, tile, self);
+        }
         Ok(Body {
             row_slopes: row_slopes(&function, &shapes, self.layout.rows),
             function,

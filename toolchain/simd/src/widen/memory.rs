@@ -356,6 +356,10 @@ impl Widener<'_, '_> {
     ) -> Value {
         let is_native = self.options.machine.has_gather && self.f.bits(ty) >= 32;
         let addresses = self.vector(pointer, part);
+        if !is_native && mask.is_none() {
+            let starts = self.take_apart(addresses, 0);
+            return self.load_runs(&starts, ty.element(), 1)[0];
+        }
         match mask {
             Some(mask) if is_native => self.b.emit(Op::Load(access), ty, &[addresses, mask]),
             Some(mask) => {

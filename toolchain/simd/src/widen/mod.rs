@@ -111,7 +111,7 @@ impl Widener<'_, '_> {
                 Op::Result(_) => {}
                 &Op::Pseudo(pseudo) => self.pseudo(value, pseudo)?,
                 Op::Fence(_) => _ = self.b.emit(self.f.op(value).clone(), Type::VOID, &[]),
-                Op::Prefetch => {}
+                Op::Prefetch => self.prefetch(self.f.args(value)[0]),
                 _ => self.pure(value),
             }
         }

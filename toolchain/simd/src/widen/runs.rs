@@ -25,24 +25,31 @@ impl Widener<'_, '_> {
                 .collect();
         }
         let addresses = self.vector(pointer, part);
-        // Narrow offsets are fewer registers to take apart than whole addresses.
-        if let (Op::Offset, &[base, bytes], None) =
-            (self.b.op(addresses), self.b.args(addresses), mask)
-            && !self.b.ty(base).is_vector()
-        {
-            let base = self.b.offset_by(base, ahead);
-            let address = |lane: i64| {
-                let bytes = self.b.extract(bytes, lane);
-                let bytes = self.b.resize(CastOp::SignExtend, bytes, self.f.word);
-                self.b.offset(base, bytes)
-            };
-            return lanes.map(address).collect();
-        }
-        let mut addresses = self.b.offset_by(addresses, ahead);
-        if let Some(mask) = mask {
-            addresses = self.or_dummy(mask, addresses);
-        }
+        let Some(mask) = mask else {
+            return self.take_apart(addresses, ahead);
+        };
+        let addresses = self.b.offset_by(addresses, ahead);
+        let addresses = self.or_dummy(mask, addresses);
         lanes.map(|lane| self.b.extract(addresses, lane)).collect()
+    }
+
+    /// The address `ahead` of each lane of `addresses`.
+    pub(super) fn take_apart(&mut self, addresses: Value, ahead: i64) -> Vec<Value> {
+        let (b, lanes) = (&mut *self.b, 0..i64::from(self.tile.lanes));
+        // Narrow offsets are fewer registers to take apart than whole addresses.
+        let (base, varying) = match (b.op(addresses), b.args(addresses)) {
+            (Op::Offset, &[base, bytes]) if !b.ty(base).is_vector() => (Some(base), bytes),
+            _ => (None, addresses),
+        };
+        let address = |lane: i64| {
+            let mut own = b.extract(varying, lane);
+            if let Some(base) = base {
+                let bytes = b.resize(CastOp::SignExtend, own, b.function.word);
+                own = b.offset(base, bytes);
+            }
+            b.offset_by(own, ahead)
+        };
+        lanes.map(address).collect()
     }
 
     /// Loads `fields` neighbouring `ty`s from each start, and gives a vector of each field.
@@ -101,6 +108,22 @@ impl Widener<'_, '_> {
             }
             Vec::new()
         });
+    }
+
+    /// Asks for the lines that the tile reaches through `pointer`.
+    pub(super) fn prefetch(&mut self, pointer: Value) {
+        let Some(stride @ 1..=0xffff_ffff) = self.shape(pointer).stride else {
+            return;
+        };
+        for part in self.parts_of(self.shape(pointer)) {
+            let first = self.scalar(pointer, part);
+            for ahead in
+                (0..stride * i64::from(self.tile.width())).step_by(stride.max(LINE_BYTES) as usize)
+            {
+                let line = self.b.offset_by(first, ahead);
+                self.b.emit(Op::Prefetch, Type::VOID, &[line]);
+            }
+        }
     }
 
     /// Whether runs of `bytes` at `pointer` are whole cache lines in all lanes, if they are in the first.

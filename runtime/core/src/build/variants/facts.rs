@@ -8,7 +8,7 @@ use crosscl_abi::specialisation::{SMALL_LIMIT, Specialisation};
 
 use crate::driver::{Address, DeviceInfo, DeviceKind, NdRange};
 
-const MOST_BYTES_PER_ITEM: u64 = 256;
+const MOST_BYTES_PER_ITEM: u64 = 16 << 10;
 
 /// Each fact is worked out only when it is asked for, since every launch asks.
 #[derive(Clone, Copy)]

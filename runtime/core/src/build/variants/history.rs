@@ -15,6 +15,7 @@ const LOCAL_SIZES: usize = 4;
 const NARROW_GLOBAL_SIZE: u32 = 256;
 
 pub struct History {
+    launches: u32,
     global_sizes: [Seen<u64>; 3],
     reads_global_size: bool,
     /// `None` if the kernel ignores groups.
@@ -26,6 +27,7 @@ impl History {
     pub fn new(schedule: &Schedule) -> History {
         let scalars = schedule.specialisable_arguments.iter();
         History {
+            launches: 0,
             global_sizes: [(); 3].map(|()| Seen::new(GLOBAL_SIZES)),
             reads_global_size: schedule.reads_global_size,
             local_sizes: (!schedule.ignores_groups).then(|| Seen::new(LOCAL_SIZES)),
@@ -33,7 +35,13 @@ impl History {
         }
     }
 
+    /// Whether it has had the chance to see a value change.
+    pub fn is_informed(&self) -> bool {
+        self.launches > 1
+    }
+
     pub fn note(&mut self, facts: &Facts<'_>) {
+        self.launches = self.launches.saturating_add(1);
         for (seen, size) in self.global_sizes.iter_mut().zip(facts.range.global_size) {
             seen.note(size);
         }
@@ -50,7 +58,7 @@ impl History {
         let steady = self.scalars.iter().filter(|(_, seen)| seen.is_steady());
         let steady: Vec<u32> = steady.map(|(index, _)| *index).collect();
         let mut assumes = facts.specialisation(&steady);
-        if !self.local_sizes.as_ref().is_some_and(Seen::is_steady) {
+        if !self.local_sizes.as_ref().is_some_and(Seen::are_few) {
             assumes.local_size = None;
         }
         for (assumed, seen) in assumes.global_size.iter_mut().zip(&self.global_sizes) {
@@ -66,21 +74,32 @@ impl History {
 struct Seen<T> {
     values: SmallVec<[T; 3]>,
     limit: usize,
+    last: Option<T>,
+    has_just_changed: bool,
 }
 
-impl<T: PartialEq> Seen<T> {
+impl<T: PartialEq + Copy> Seen<T> {
     fn new(limit: usize) -> Seen<T> {
-        let values = SmallVec::new();
-        Seen { values, limit }
+        Seen {
+            values: SmallVec::new(),
+            limit,
+            last: None,
+            has_just_changed: false,
+        }
     }
 
     fn note(&mut self, value: T) {
-        if self.is_steady() && !self.values.contains(&value) {
+        self.has_just_changed = self.last.replace(value).is_some_and(|last| last != value);
+        if self.are_few() && !self.values.contains(&value) {
             self.values.push(value);
         }
     }
 
-    fn is_steady(&self) -> bool {
+    fn are_few(&self) -> bool {
         self.values.len() <= self.limit
+    }
+
+    fn is_steady(&self) -> bool {
+        self.are_few() && !self.has_just_changed
     }
 }

@@ -33,6 +33,9 @@ const MAX_VARIANTS: usize = 8;
 /// The time in general code after which a kernel gets its first variant.
 const HOT: Duration = Duration::from_micros(500);
 
+/// A first launch must take this long, since only the second shows which arguments change.
+const HOT_AT_FIRST: Duration = Duration::from_millis(8);
+
 /// When a device builds variants.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum VariantPolicy {
@@ -170,7 +173,12 @@ impl Variants {
         }
         progress.history.note(&facts);
         progress.heat += time;
-        let is_due = progress.heat >= HOT + progress.build_time && !progress.is_building;
+        let least = if progress.history.is_informed() {
+            HOT
+        } else {
+            HOT_AT_FIRST
+        };
+        let is_due = progress.heat >= least + progress.build_time && !progress.is_building;
         if is_due && background::has_credit() {
             let order = self.order(&mut progress, &facts);
             drop(progress);
