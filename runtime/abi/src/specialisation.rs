@@ -29,4 +29,19 @@ pub struct Specialisation {
     pub plentiful: [bool; 3],
     /// Argument indices and their values, as little-endian bits.
     pub scalars: Vec<(u32, u64)>,
+    /// No fact, but which code to build on these facts.
+    pub rivals: Rivals,
+}
+
+/// A CPU's compiler can only estimate which way to vectorise a kernel is fastest. It may give several,
+/// as kernels of one name, for a driver to time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Rivals {
+    /// The best by its estimate.
+    #[default]
+    None,
+    /// The best, then the best of the other kind, scalar or vectorised, if that comes close.
+    Near,
+    /// Some that [`Rivals::Near`] leaves out, or the best again if there are none.
+    Others,
 }

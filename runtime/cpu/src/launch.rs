@@ -23,6 +23,9 @@ const LONG: Duration = Duration::from_millis(10);
 /// A launch shorter than this is mostly fixed costs, so a variant would not pay for a compiler.
 const TRIVIAL: Duration = Duration::from_micros(1);
 
+/// The times of shorter launches say too little about their code.
+const TIMEABLE: Duration = Duration::from_micros(30);
+
 /// The operating system would grant more than it has, and kill the process when it is used.
 const MAX_PRIVATE_BYTES: u64 = 1 << 30;
 
@@ -56,7 +59,8 @@ impl Launcher {
         let general = cpu_function(launch.function)?;
         let select = || cpu_function(launch.variants?.select(launch)?).ok();
         let charge = |time| launch.variants.inspect(|all| all.charge(launch, time));
-        let variant = select();
+        let selected = launch.variants.and_then(|all| all.select(launch));
+        let variant = selected.map(cpu_function).transpose()?;
         let function = variant.unwrap_or(general);
 
         let size = Size::of(&general.kernel, launch);
@@ -89,6 +93,11 @@ impl Launcher {
         // One trivial launch seems long if its thread was preempted.
         if variant.is_none() && busy.min(estimate.unwrap_or(busy)) > TRIVIAL {
             charge(last_look.map_or(busy, |last| busy.min(last.elapsed())));
+        }
+
+        if let (Some(all), Some(selected)) = (launch.variants, selected.filter(|_| busy > TIMEABLE))
+        {
+            all.record(launch, selected, busy);
         }
 
         if let (Some(sink), Some(buffer)) = (launch.printf, printf_buffer) {

@@ -41,16 +41,17 @@ pub enum Error {
     PrivateMemory(u64),
 }
 
-/// Builds the entry point of `kernel`, whose parameters are those of `signature`.
+/// Builds the entry point of `kernel`, whose parameters are those of `signature`, and the rivals to it
+/// that `options` ask for.
 ///
 /// A struct argument is a pointer to its bytes in the argument block, and is never written through.
 /// The functions that `kernel` still calls use no queries, barriers or `__local` variables.
-pub fn build_work_group(
+pub fn build_work_groups(
     mut kernel: ir::Function,
     signature: &Signature,
     symbols: &ir::Symbols,
     options: &Options,
-) -> Result<WorkGroup, Error> {
+) -> Result<Vec<WorkGroup>, Error> {
     kernel.word = ir::Type::int(options.machine.pointer_bits);
     check("reading", &kernel)?;
     let local_bytes = prepare::place_local_variables(&mut kernel, symbols);
@@ -66,8 +67,19 @@ pub fn build_work_group(
         return Err(Error::PrivateMemory(private_bytes));
     }
 
-    let plan = plan::choose(&kernel, options)?;
-    let mut function = group::assemble(&plan, signature)?;
+    let groups = plan::choose(&kernel, options)?.into_iter().map(|plan| {
+        Ok(WorkGroup {
+            function: write_out(&plan, signature)?,
+            local_bytes,
+            schedule: report::describe(&kernel, signature, &plan),
+            trials: plan.log,
+        })
+    });
+    groups.collect()
+}
+
+fn write_out(plan: &plan::Plan, signature: &Signature) -> Result<ir::Function, Error> {
+    let mut function = group::assemble(plan, signature)?;
     check("widen", &function)?;
     cleanup::simplify(&mut function);
     cleanup::hoist_invariants(&mut function);
@@ -77,13 +89,7 @@ pub fn build_work_group(
         pass: "last",
         problem,
     })?;
-
-    Ok(WorkGroup {
-        function,
-        local_bytes,
-        schedule: report::describe(&kernel, signature, &plan),
-        trials: plan.log,
-    })
+    Ok(function)
 }
 
 /// Verifies `function` in builds with debug assertions.

@@ -2,36 +2,47 @@
 
 use crosscl_abi::entry::MEMORY_ALIGNMENT;
 use crosscl_abi::kernel::Signature;
-use crosscl_simd::{Options, ir};
+use crosscl_simd::{Options, WorkGroup, ir};
 
 use super::processor::Processor;
 use super::program::{Export, Program};
 use super::{Entry, Error, Job};
 
-pub fn entry(
-    name: String,
+/// There are several only for a variant that is to have rivals.
+pub fn entries(
+    symbol: &str,
     kernel: ir::Function,
     signature: &Signature,
     program: &Program,
     job: &Job,
-) -> Result<Entry, Error> {
+) -> Result<Vec<Entry>, Error> {
     let options = Options {
         machine: Processor::of(job.target).machine(),
         effort: job.effort,
         assumes: job.assumes.clone(),
     };
-    let group = crosscl_simd::build_work_group(kernel, signature, &program.symbols, &options)?;
+    let groups = crosscl_simd::build_work_groups(kernel, signature, &program.symbols, &options)?;
+    let named = groups.into_iter().enumerate().map(|(rank, group)| {
+        let name = if rank == 0 {
+            symbol.into()
+        } else {
+            format!("{symbol}_rival{rank}")
+        };
+        if let Some(keep) = job.keep {
+            let (trials, function) = (&group.trials, &group.function);
+            keep(&format!("{name}.txt"), &format!("{trials}\n{function}"));
+        }
+        entry(name, group)
+    });
+    Ok(named.collect())
+}
 
-    if let Some(keep) = job.keep {
-        let (trials, function) = (&group.trials, &group.function);
-        keep(&format!("{name}.txt"), &format!("{trials}\n{function}"));
-    }
-
+fn entry(name: String, group: WorkGroup) -> Entry {
     // These follow the parameters of `crosscl_abi::entry::Entry`.
     let input = "noalias readonly";
     let memory = format!("noalias align {MEMORY_ALIGNMENT}");
     let parameter_attributes = [input, input, &memory, &memory, input].map(String::from);
-    Ok(Entry {
+    Entry {
         export: Export {
             name,
             function: group.function,
@@ -42,5 +53,5 @@ pub fn entry(
         },
         local_bytes: group.local_bytes,
         schedule: group.schedule,
-    })
+    }
 }

@@ -100,25 +100,27 @@ pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
             let kernel = spir.get_function(&signature.name);
             kernel.is_some_and(|it| llvm::attribute(it, Param(index), "noalias").is_some())
         };
-        let entry = match is_gpu {
-            true => gpu::entry(
+        let entries = match is_gpu {
+            true => vec![gpu::entry(
                 symbol.clone(),
                 body.function,
                 signature,
                 is_unaliased,
                 &mut program,
                 job,
-            )?,
-            false => cpu::entry(symbol.clone(), body.function, signature, &program, job)?,
+            )?],
+            false => cpu::entries(&symbol, body.function, signature, &program, job)?,
         };
-        exports.push(entry.export);
-        kernels.push(Kernel {
-            signature: signature.clone(),
-            symbol,
-            local_bytes: entry.local_bytes,
-            uses_printf,
-            schedule: entry.schedule,
-        });
+        for entry in entries {
+            kernels.push(Kernel {
+                signature: signature.clone(),
+                symbol: entry.export.name.clone(),
+                local_bytes: entry.local_bytes,
+                uses_printf,
+                schedule: entry.schedule,
+            });
+            exports.push(entry.export);
+        }
     }
 
     let text = write::write(&program, &exports, job.target)?;

@@ -12,18 +12,25 @@ mod timing;
 
 use std::cell::RefCell;
 
+use crosscl_abi::specialisation::Rivals;
+
 pub use self::cost::UNKNOWN_TRIPS;
 use self::forms::Form;
-use self::search::{Choice, Search};
+use self::search::{Choice, Search, Tiling};
 use crate::cleanup::simplify;
 use crate::group::{Piece, Region, split_at_barriers};
 use crate::ir::Function;
 use crate::prepare::{ItemMemory, place_private_variables, private_bytes};
-use crate::tile::{Layout, Setting};
+use crate::tile::{Layout, Setting, Tile};
 use crate::{Error, Options, check};
 
 /// A later form must be this much faster than an earlier, plainer one.
 const WORTHWHILE: f64 = 0.95;
+
+/// An estimate may be wrong by this factor, since it knows nothing of the data.
+const WITHIN_REACH: f64 = 2.5;
+
+const MOST_OTHER_FORMS: usize = 2;
 
 pub struct Plan {
     pub pieces: Vec<Piece>,
@@ -47,45 +54,48 @@ struct Draft {
     memory: ItemMemory,
 }
 
-pub fn choose(kernel: &Function, options: &Options) -> Result<Plan, Error> {
-    let mut best: Option<Draft> = None;
+/// The plans that `options` ask for: the best, or its rivals.
+pub fn choose(kernel: &Function, options: &Options) -> Result<Vec<Plan>, Error> {
     let log = RefCell::default();
-    for form in forms::candidates(kernel, options) {
-        if let Ok(x) = std::env::var("XFORM")
-            && options.effort == crate::Effort::Thorough
-            && !(form.name.contains(&x) && best.is_none() || form.widest == 1 && best.is_none())
-        {
-            continue;
-        } //XX
-        let draft = Draft::new(form, &log)?;
-        if best
-            .as_ref()
-            .is_none_or(|best| draft.time() < best.time() * WORTHWHILE)
-        {
-            best = Some(draft);
+    let forms = forms::candidates(kernel, options).into_iter();
+    let mut drafts = forms
+        .map(|form| Draft::new(form, None, &log))
+        .collect::<Result<Vec<_>, _>>()?;
+    let is_better =
+        |best: usize, other: usize| drafts[other].time() < drafts[best].time() * WORTHWHILE;
+    let best = (0..drafts.len()).fold(
+        0,
+        |best, other| if is_better(best, other) { other } else { best },
+    );
+    let best = drafts.remove(best);
+
+    drafts.retain(|other| other.time() < best.time() * WITHIN_REACH);
+    drafts.sort_by(|left, right| left.time().total_cmp(&right.time()));
+    let near = drafts
+        .iter()
+        .position(|other| other.is_scalar() != best.is_scalar());
+    let near = near.map(|index| drafts.remove(index));
+    let mut chosen = Vec::new();
+    match options.assumes.rivals {
+        Rivals::None => chosen.push(best),
+        Rivals::Near => chosen.extend([best].into_iter().chain(near)),
+        Rivals::Others => {
+            chosen.extend(drafts.into_iter().take(MOST_OTHER_FORMS));
+            chosen.extend(best.retiled(&log)?);
+            if chosen.is_empty() {
+                chosen.push(best);
+            }
         }
     }
-    let mut best = best.expect("a kernel has at least one form");
-    // Private arrays are densest, and so stay in the cache best, if a tile fills their block.
-    if let [(_, choice)] = &best.regions[..]
-        && choice.tile.width() < best.form.widest
-        && private_bytes(kernel) > 0
-    {
-        let (lanes, widest) = (choice.tile.lanes, choice.tile.width());
-        best = Draft::new(
-            Form {
-                lanes,
-                widest,
-                ..best.form
-            },
-            &log,
-        )?;
-    }
-    best.finish(log.into_inner())
+    chosen
+        .into_iter()
+        .map(|draft| draft.snug(&log)?.finish(log.take()))
+        .collect()
 }
 
 impl Draft {
-    fn new(form: Form, log: &RefCell<String>) -> Result<Draft, Error> {
+    /// `tiles`, if given, are those of the regions.
+    fn new(form: Form, tiles: Option<&[Tile]>, log: &RefCell<String>) -> Result<Draft, Error> {
         let mut kernel = form.kernel.clone();
         simplify(&mut kernel);
         check("form", &kernel)?;
@@ -101,9 +111,14 @@ impl Draft {
         *log.borrow_mut() += &format!("{}, {:?}\n", form.name, form.layout);
         for region in regions {
             check("regions", &region.function)?;
-            let share = region.weight / heaviest;
+            let tiling = match tiles {
+                Some(tiles) => Tiling::Given(tiles[chosen.len()]),
+                None => Tiling::Searched {
+                    share: region.weight / heaviest,
+                },
+            };
             *log.borrow_mut() += &format!("  region {}, weight {}\n", chosen.len(), region.weight);
-            let choice = Search::run(&region.function, &setting, memory, share, log)?;
+            let choice = Search::run(&region.function, &setting, memory, tiling, log)?;
             chosen.push((region, choice));
         }
         Ok(Draft {
@@ -112,6 +127,71 @@ impl Draft {
             state_bytes,
             memory,
         })
+    }
+
+    fn tiles(&self) -> Vec<Tile> {
+        self.regions.iter().map(|(_, choice)| choice.tile).collect()
+    }
+
+    fn is_scalar(&self) -> bool {
+        self.form.widest == 1
+    }
+
+    /// The same form with wider, narrower and taller tiles in its most frequent regions.
+    fn retiled(&self, log: &RefCell<String>) -> Result<Vec<Draft>, Error> {
+        let changes: [fn(Tile) -> Tile; 4] = [
+            |tile| Tile {
+                columns: 2 * tile.columns,
+                ..tile
+            },
+            |tile| Tile {
+                columns: 4 * tile.columns,
+                ..tile
+            },
+            |tile| Tile {
+                columns: tile.columns.div_ceil(2),
+                ..tile
+            },
+            |tile| Tile {
+                rows: 2 * tile.rows,
+                ..tile
+            },
+        ];
+        let setting = self.form.setting(self.regions.len() > 1);
+        let least_time = self.time() / (2 * self.regions.len()) as f64;
+        let mut drafts = Vec::new();
+        for change in changes {
+            let tiles = self.regions.iter().map(|(region, choice)| {
+                let matters =
+                    choice.tile != Tile::SCALAR && region.weight * choice.time >= least_time;
+                let changed = change(choice.tile);
+                if matters && search::allows(&choice.region, &setting, changed, 2) {
+                    changed
+                } else {
+                    choice.tile
+                }
+            });
+            let tiles: Vec<Tile> = tiles.collect();
+            if tiles != self.tiles() {
+                drafts.push(Draft::new(self.form.clone(), Some(&tiles), log)?);
+            }
+        }
+        Ok(drafts)
+    }
+
+    /// Private arrays are densest, and so stay in the cache best, if a tile fills their block.
+    fn snug(self, log: &RefCell<String>) -> Result<Draft, Error> {
+        match self.tiles()[..] {
+            [tile] if tile.width() < self.form.widest && private_bytes(&self.form.kernel) > 0 => {
+                let form = Form {
+                    lanes: tile.lanes,
+                    widest: tile.width(),
+                    ..self.form
+                };
+                Draft::new(form, Some(&[tile]), log)
+            }
+            _ => Ok(self),
+        }
     }
 
     /// The estimated cycles for each work-item.

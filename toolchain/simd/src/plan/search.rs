@@ -47,6 +47,15 @@ pub struct Search<'a> {
     log: &'a RefCell<String>,
 }
 
+#[derive(Clone, Copy)]
+pub enum Tiling {
+    /// `share` is how often the region runs, relative to the kernel's most frequent one.
+    Searched {
+        share: f64,
+    },
+    Given(Tile),
+}
+
 struct Trial {
     body: Body,
     /// For each work-item of a whole tile.
@@ -55,12 +64,11 @@ struct Trial {
 }
 
 impl<'a> Search<'a> {
-    /// `share` is how often the region runs, relative to the kernel's most frequent one.
     pub fn run(
         region: &Function,
         setting: &'a Setting<'a>,
         memory: ItemMemory,
-        share: f64,
+        tiling: Tiling,
         log: &'a RefCell<String>,
     ) -> Result<Choice, Error> {
         let search = Search {
@@ -102,14 +110,20 @@ impl<'a> Search<'a> {
 
         // Without barriers, scalar code is a form of its own.
         choice.time = f64::INFINITY;
-        if divergence.is_none() || setting.has_barriers {
+        let is_given = matches!(tiling, Tiling::Given(_));
+        if divergence.is_none() || (setting.has_barriers && !is_given) {
             choice.time = search.try_tile(&choice.region, Tile::SCALAR)?.time;
         }
         if let Some(divergence) = divergence {
             let mut unrolled = choice.region.clone();
             unroll_walks(&mut unrolled, &divergence, setting);
             check("unroll", &unrolled)?;
-            let (body, time) = search.climb(&unrolled, share)?;
+            let (body, time) = match tiling {
+                Tiling::Searched { share } => search.climb(&unrolled, share)?,
+                Tiling::Given(tile) => search
+                    .try_tile(&unrolled, tile)
+                    .map(|it| (it.body, it.time))?,
+            };
             if time < choice.time {
                 (choice.tile, choice.time) = (body.tile, time);
                 choice.wide = Some(body).filter(|body| body.tile != Tile::SCALAR);
@@ -122,39 +136,6 @@ impl<'a> Search<'a> {
     }
 
     fn climb(&self, region: &Function, share: f64) -> Result<(Body, f64), Error> {
-        let size = region.instructions().count();
-        let has_rows = region.instructions().any(|value| {
-            let op = region.op(value);
-            let is_placed = self.setting.has_barriers && *op == Op::Pseudo(Pseudo::ItemBlock);
-            is_id(op, self.setting.layout.rows) || is_placed
-        });
-        if let Ok(t) = std::env::var("XTILE")
-            && share == 1.0
-        {
-            //XX
-            let t: Vec<u16> = t.split(',').map(|x| x.parse().unwrap()).collect(); //XX
-            let rows = if has_rows {
-                t[1].min(
-                    self.setting
-                        .options
-                        .extent(self.setting.layout.rows)
-                        .unwrap_or(16)
-                        .min(16) as u16,
-                )
-            } else {
-                1
-            }; //XX
-            let t = self.try_tile(
-                region,
-                Tile {
-                    lanes: self.setting.lanes,
-                    columns: t[0].min(self.setting.widest / self.setting.lanes),
-                    rows,
-                    joined: *t.get(2).unwrap_or(&1).min(&rows),
-                },
-            )?; //XX
-            return Ok((t.body, 0.0)); //XX
-        } //XX
         let mut best = self.try_tile(region, Tile::vector(self.setting.lanes))?;
         if best.spills && best.body.tile.lanes > 2 {
             let half = self.try_tile(region, Tile::vector(best.body.tile.lanes / 2))?;
@@ -167,8 +148,8 @@ impl<'a> Search<'a> {
         let needed = 1.0 - LEAST_GAIN / share.max(0.2);
         loop {
             let mut winner: Option<Trial> = None;
-            for tile in self.neighbours(best.body.tile, has_rows) {
-                if size * usize::from(tile.columns * tile.rows) <= CODE_BUDGET {
+            for tile in self.neighbours(best.body.tile) {
+                if allows(region, self.setting, tile, 1) {
                     let trial = self.try_tile(region, tile)?;
                     if overall(&trial) < winner.as_ref().map_or(overall(&best) * needed, overall) {
                         winner = Some(trial);
@@ -183,41 +164,23 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn neighbours(&self, tile: Tile, has_rows: bool) -> Vec<Tile> {
-        let Setting {
-            options,
-            layout,
-            widest,
-            full_lanes,
-            ..
-        } = *self.setting;
-        let unseen = if options.assumes.small && !self.setting.has_barriers {
-            MOST_ROWS
-        } else {
-            MOST_ROWS_UNSEEN
+    fn neighbours(&self, tile: Tile) -> Vec<Tile> {
+        let taller = Tile {
+            rows: 2 * tile.rows,
+            ..tile
         };
-        let most_rows = options
-            .extent(layout.rows)
-            .map_or(unseen, |rows| rows.min(MOST_ROWS));
-        let mut tiles = Vec::new();
-        if tile.width() < widest {
-            tiles.push(Tile {
+        let mut tiles = vec![
+            Tile {
                 columns: 2 * tile.columns,
                 ..tile
+            },
+            taller,
+        ];
+        if tile.lanes * tile.joined < self.setting.full_lanes && tile.lanes > 1 {
+            tiles.push(Tile {
+                joined: 2 * tile.joined,
+                ..taller
             });
-        }
-        if has_rows && u32::from(2 * tile.rows) <= most_rows && tile.width() > 1 {
-            let taller = Tile {
-                rows: 2 * tile.rows,
-                ..tile
-            };
-            tiles.push(taller);
-            if tile.lanes * tile.joined < full_lanes && tile.lanes > 1 {
-                tiles.push(Tile {
-                    joined: 2 * tile.joined,
-                    ..taller
-                });
-            }
         }
         tiles
     }
@@ -247,6 +210,34 @@ impl<'a> Search<'a> {
             &format!("    {tile:?}: {time:.2} cycles for each work-item{note}\n");
         Ok(Trial { body, time, spills })
     }
+}
+
+/// Whether `tile` fits the region's groups, and its code fits `budgets` times the usual budget.
+pub fn allows(region: &Function, setting: &Setting, tile: Tile, budgets: usize) -> bool {
+    let Setting {
+        options,
+        layout,
+        has_barriers,
+        ..
+    } = *setting;
+    let has_rows = || {
+        region.instructions().any(|value| {
+            let op = region.op(value);
+            is_id(op, layout.rows) || (has_barriers && *op == Op::Pseudo(Pseudo::ItemBlock))
+        })
+    };
+    let unseen = if options.assumes.small && !has_barriers {
+        MOST_ROWS
+    } else {
+        MOST_ROWS_UNSEEN
+    };
+    let most_rows = options
+        .extent(layout.rows)
+        .map_or(unseen, |rows| rows.min(MOST_ROWS));
+    let size = region.instructions().count() * usize::from(tile.columns * tile.rows);
+    tile.width() <= setting.widest
+        && size <= budgets * CODE_BUDGET
+        && (tile.rows == 1 || (u32::from(tile.rows) <= most_rows && tile.width() > 1 && has_rows()))
 }
 
 /// The most places in buffers that one loop goes along at once, where lanes lie far apart.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crosscl_abi::gpu::MAX_BUNDLE;
 use crosscl_abi::kernel::Signature;
-use crosscl_abi::specialisation::{SMALL_LIMIT, Specialisation};
+use crosscl_abi::specialisation::{Rivals, SMALL_LIMIT, Specialisation};
 
 use crate::driver::{Address, DeviceInfo, DeviceKind, NdRange};
 
@@ -73,6 +73,7 @@ impl Facts<'_> {
             disjoint_buffers: self.disjoint_buffers(),
             exceeds_cache: self.exceeds_cache(),
             plentiful: [0, 1, 2].map(|axis| self.is_plentiful(axis)),
+            rivals: Rivals::None,
             scalars: scalars.iter().filter_map(value).collect(),
         }
     }

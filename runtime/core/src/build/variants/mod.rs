@@ -5,11 +5,16 @@
 //! for the launch is ordered in the background. Each further variant of a kernel must first be
 //! earned by as much time in general code as the earlier ones took to build.
 //!
+//! A driver that times launches passes those of variants to [`Variants::record`]. That lets rival ways
+//! of compiling a variant compete.
+//!
 //! Launches read an append-only table and never wait for a lock.
 
 mod background;
+mod contest;
 mod facts;
 mod history;
+mod loaded;
 
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -19,12 +24,13 @@ use crosscl_abi::binary::{Code, Image, Variant};
 use crosscl_abi::kernel::Kernel;
 use crosscl_abi::options::{BuildOptions, Flags};
 use crosscl_abi::protocol::{Goal, Input, Request};
-use crosscl_abi::specialisation::Specialisation;
+use crosscl_abi::specialisation::{Rivals, Specialisation};
 use crosscl_abi::target::{Target, built_in};
 
 use self::background::Order;
 use self::facts::{Facts, Plenty};
 use self::history::History;
+use self::loaded::Loaded;
 use super::{BuildError, has_compiler};
 use crate::driver::{DeviceInfo, Function, Launch, Session};
 
@@ -44,6 +50,8 @@ pub enum VariantPolicy {
     Auto,
     /// Before each launch that has none, for tests and measurements that must be repeatable.
     Eager,
+    /// Likewise, but one of the rivals runs, so that tests reach code that is seldom chosen.
+    Rival,
     /// Never, and those in a binary are not used either.
     Off,
 }
@@ -55,8 +63,11 @@ impl FromStr for VariantPolicy {
         match text {
             "auto" => Ok(VariantPolicy::Auto),
             "eager" => Ok(VariantPolicy::Eager),
+            "rival" => Ok(VariantPolicy::Rival),
             "off" => Ok(VariantPolicy::Off),
-            _ => Err(format!("variants may be auto, eager or off, not `{text}`")),
+            _ => Err(format!(
+                "variants may be auto, eager, rival or off, not `{text}`"
+            )),
         }
     }
 }
@@ -85,12 +96,6 @@ struct Program {
     cache_bytes: u64,
     plenty: Option<Plenty>,
     session: Arc<dyn Session>,
-}
-
-struct Loaded {
-    assumes: Specialisation,
-    function: Arc<dyn Function>,
-    max_group_size: u64,
 }
 
 struct Progress {
@@ -128,29 +133,60 @@ impl Variants {
     pub fn select(&self, launch: &Launch<'_>) -> Option<&dyn Function> {
         let shared = &*self.0;
         let facts = shared.facts(launch);
-        if shared.program.policy == VariantPolicy::Eager
+        let rivals = match shared.program.policy {
+            VariantPolicy::Eager => Some(Rivals::None),
+            VariantPolicy::Rival => Some(Rivals::Others),
+            VariantPolicy::Auto | VariantPolicy::Off => None,
+        };
+        if let Some(rivals) = rivals
             && shared.find_built(&facts).is_none()
             && let Some(mut progress) = shared.lock()
         {
             progress.history.note(&facts);
-            let order = self.order(&mut progress, &facts);
+            let order = self.order(&mut progress, &facts, rivals);
             drop(progress);
             order.into_iter().for_each(background::carry_out);
         }
         let loaded = (shared.find_built(&facts)).or_else(|| shared.find_ahead_of_time(&facts));
-        loaded.map(|loaded| &*loaded.function)
+        loaded.map(|loaded| match rivals {
+            Some(Rivals::Others) => loaded.runner(launch.range.global_size[0] as usize / 3, &facts),
+            _ => loaded.function(&facts),
+        })
+    }
+
+    /// Reports the time of a whole launch in the code that [`Variants::select`] gave.
+    pub fn record(&self, launch: &Launch<'_>, function: &dyn Function, time: Duration) {
+        let facts = self.0.facts(launch);
+        let Some(loaded) = self
+            .0
+            .find_built(&facts)
+            .filter(|it| it.assumes.rivals == Rivals::Near)
+        else {
+            return;
+        };
+        background::earn(time);
+        if loaded.record(function, &facts, time) && background::has_credit() {
+            let assumes = Specialisation {
+                rivals: Rivals::Others,
+                ..loaded.assumes.clone()
+            };
+            background::submit(Order {
+                kernel: Arc::downgrade(&self.0),
+                assumes,
+            });
+        }
     }
 
     /// Reports the time that a launch, or a part of one, has just taken.
     pub fn charge(&self, launch: &Launch<'_>, time: Duration) {
-        self.charge_with(launch, |_| time);
+        self.charge_with(launch, Rivals::Near, |_| time);
     }
 
     /// Both steps at once, for a driver that does not learn how long a launch takes. The time is
     /// guessed from the size of the launch, and bounded by the time since the one before.
     pub fn select_queued(&self, launch: &Launch<'_>) -> Option<&dyn Function> {
         let chosen = self.select(launch);
-        self.charge_with(launch, |progress| {
+        self.charge_with(launch, Rivals::None, |progress| {
             let now = Instant::now();
             let since = progress.last_queued.replace(now).map(|last| now - last);
             let items = (launch.range.global_size.into_iter()).fold(1, u64::saturating_mul);
@@ -160,7 +196,12 @@ impl Variants {
         chosen
     }
 
-    fn charge_with(&self, launch: &Launch<'_>, time: impl FnOnce(&mut Progress) -> Duration) {
+    fn charge_with(
+        &self,
+        launch: &Launch<'_>,
+        rivals: Rivals,
+        time: impl FnOnce(&mut Progress) -> Duration,
+    ) {
         let shared = &*self.0;
         let Some(Ok(mut progress)) = shared.progress.as_ref().map(Mutex::try_lock) else {
             return;
@@ -180,14 +221,14 @@ impl Variants {
         };
         let is_due = progress.heat >= least + progress.build_time && !progress.is_building;
         if is_due && background::has_credit() {
-            let order = self.order(&mut progress, &facts);
+            let order = self.order(&mut progress, &facts, rivals);
             drop(progress);
             order.into_iter().for_each(background::submit);
         }
     }
 
     /// Decides on the next variant, unless the table is full or that one has been tried.
-    fn order(&self, progress: &mut Progress, facts: &Facts<'_>) -> Option<Order> {
+    fn order(&self, progress: &mut Progress, facts: &Facts<'_>, rivals: Rivals) -> Option<Order> {
         progress.heat = Duration::ZERO;
         let assumes = match MAX_VARIANTS - progress.ordered.len() {
             0 => return None,
@@ -195,6 +236,7 @@ impl Variants {
             1 => Specialisation::default(),
             _ => progress.history.worth_assuming(facts),
         };
+        let assumes = Specialisation { rivals, ..assumes };
         if progress.ordered.contains(&assumes) {
             return None;
         }
@@ -253,15 +295,16 @@ impl Shared {
     /// Earlier variants assume more, since values are only ever dropped.
     fn find_built(&self, facts: &Facts<'_>) -> Option<&Loaded> {
         let mut built = self.built.iter().map_while(OnceLock::get);
-        built.find(|loaded| facts.satisfy(&loaded.assumes) && loaded.has_room(facts))
+        built.find(|loaded| loaded.serves(facts))
     }
 
     fn find_ahead_of_time(&self, facts: &Facts<'_>) -> Option<&Loaded> {
         self.ahead_of_time.iter().find_map(|(index, loaded)| {
             let Variant { assumes, code } = &self.program.image.variants[*index];
             facts.satisfy(assumes).then_some(())?;
-            let loaded = loaded.get_or_init(|| self.load(assumes.clone(), code));
-            loaded.as_ref().filter(|loaded| loaded.has_room(facts))
+            let loaded =
+                loaded.get_or_init(|| Loaded::new(assumes.clone(), self.load(assumes, code)?));
+            loaded.as_ref().filter(|loaded| loaded.serves(facts))
         })
     }
 
@@ -280,7 +323,19 @@ impl Shared {
     fn receive(&self, assumes: Specialisation, image: Result<Image, BuildError>, time: Duration) {
         let name = &self.kernel.signature.name;
         let image = image.map_err(|error| tracing::warn!("no variant of {name}: {error}"));
-        let loaded = (image.ok()).and_then(|image| self.load(assumes, &image.code?));
+        let functions = (image.ok()).and_then(|image| self.load(&assumes, &image.code?));
+        if assumes.rivals == Rivals::Others && self.program.policy == VariantPolicy::Auto {
+            let first = Specialisation {
+                rivals: Rivals::Near,
+                ..assumes
+            };
+            let mut built = self.built.iter().map_while(OnceLock::get);
+            if let Some(loaded) = built.find(|loaded| loaded.assumes == first) {
+                loaded.add_rivals(functions.unwrap_or_default());
+            }
+            return;
+        }
+        let loaded = functions.and_then(|functions| Loaded::new(assumes, functions));
         if let Some(mut progress) = self.lock() {
             let free = self.built.iter().find(|slot| slot.get().is_none());
             if let (Some(slot), Some(loaded)) = (free, loaded) {
@@ -292,31 +347,26 @@ impl Shared {
         }
     }
 
-    fn load(&self, assumes: Specialisation, code: &Code) -> Option<Loaded> {
+    fn load(&self, assumes: &Specialisation, code: &Code) -> Option<Vec<Arc<dyn Function>>> {
         let name = &self.kernel.signature.name;
-        let variant = code.kernels.first()?;
         // Core has placed the `__local` arguments after the general code's variables.
-        if variant.local_bytes > self.kernel.local_bytes {
+        if code
+            .kernels
+            .iter()
+            .any(|variant| variant.local_bytes > self.kernel.local_bytes)
+        {
             tracing::warn!("no variant of {name}: it needs more local memory");
             return None;
         }
         let functions = self.program.session.load(code);
-        let functions = functions.map_err(|error| tracing::warn!("no variant of {name}: {error}"));
-        let function = functions.ok()?.into_iter().next()?;
-        let summary = &variant.schedule.summary;
-        tracing::debug!("loaded a variant of {name} for {assumes:?}: {summary}");
-        Some(Loaded {
-            assumes,
-            max_group_size: function.limits().max_group_size,
-            function,
-        })
-    }
-}
-
-impl Loaded {
-    /// A variant may need more registers or private memory than the general code.
-    fn has_room(&self, facts: &Facts<'_>) -> bool {
-        facts.range.local_size.iter().product::<u64>() <= self.max_group_size
+        let functions = functions
+            .map_err(|error| tracing::warn!("no variant of {name}: {error}"))
+            .ok()?;
+        for variant in &code.kernels {
+            let summary = &variant.schedule.summary;
+            tracing::debug!("loaded a variant of {name} for {assumes:?}: {summary}");
+        }
+        Some(functions)
     }
 }
 
