@@ -20,6 +20,8 @@ pub enum Mode {
     General,
     /// A variant specialised to the launch.
     Variant,
+    /// A variant in another form, or with other tiles, than the compiler would choose.
+    Rival,
     /// A program binary from `crosscl compile`.
     Compiled,
     /// With `-cl-opt-disable`.
@@ -76,10 +78,10 @@ impl fmt::Display for Subject {
 impl Subject {
     /// The value of `CROSSCL_DEVICES`.
     pub fn device(&self) -> String {
-        let variants = if self.mode == Mode::Variant {
-            "eager"
-        } else {
-            "off"
+        let variants = match self.mode {
+            Mode::Variant => "eager",
+            Mode::Rival => "rival",
+            _ => "off",
         };
         let name = &self.target.name;
         match self.target.architecture {
@@ -137,7 +139,7 @@ impl Subject {
         let finished = (setup.try_call(&batch, run_batch))
             .map_err(|failure| Verdict::Crashed(failure.to_string()))?;
         let mut verdicts = finished.result.map_err(Verdict::NotBuilt)?;
-        if self.mode == Mode::Variant {
+        if matches!(self.mode, Mode::Variant | Mode::Rival) {
             for (verdict, trial) in verdicts.iter_mut().zip(trials) {
                 require_variant(verdict, trial, &finished.stderr);
             }
