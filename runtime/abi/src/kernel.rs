@@ -71,6 +71,8 @@ pub struct Kernel {
 pub struct Schedule {
     /// Work-items per SIMD vector: 1 for scalar code.
     pub lanes: u32,
+    /// The size of sub-groups, if the kernel can tell it. They follow the linear local id.
+    pub sub_group_size: Option<u32>,
     /// The work-items that one iteration handles along each dimension. Local sizes that are
     /// multiples of this run fastest.
     pub tile: [u32; 3],

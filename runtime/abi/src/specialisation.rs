@@ -29,6 +29,8 @@ pub struct Specialisation {
     pub plentiful: [bool; 3],
     /// Argument indices and their values, as little-endian bits.
     pub scalars: Vec<(u32, u64)>,
+    /// What the general code states, which a variant must keep.
+    pub sub_group_size: Option<u32>,
     /// No fact, but which code to build on these facts.
     pub rivals: Rivals,
 }

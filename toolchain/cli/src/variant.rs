@@ -17,6 +17,7 @@ pub fn parse(text: &str, code: &Code) -> Result<(String, Specialisation)> {
         .find(|kernel| kernel.signature.name == name);
     let kernel = kernel.with_context(|| format!("the program has no kernel `{name}`"))?;
     let mut assumes = Specialisation {
+        sub_group_size: kernel.schedule.sub_group_size,
         zero_offset: true,
         small: true,
         disjoint_buffers: true,

@@ -39,6 +39,8 @@ pub enum Error {
     Broken { pass: &'static str, problem: String },
     #[error("a work-item needs {0} bytes of private memory, and the limit is {MOST_PRIVATE_BYTES}")]
     PrivateMemory(u64),
+    #[error("the kernel cannot keep its sub-group size, because {0}")]
+    SubGroupSize(&'static str),
 }
 
 /// Builds the entry point of `kernel`, whose parameters are those of `signature`, and the rivals to it
@@ -57,8 +59,8 @@ pub fn build_work_groups(
     let local_bytes = prepare::place_local_variables(&mut kernel, symbols);
     prepare::canonicalise(&mut kernel, symbols);
     cleanup::simplify(&mut kernel);
+    prepare::replace_atomic_loops(&mut kernel);
     prepare::find_global_ids(&mut kernel, &options.assumes);
-    prepare::narrow_ids(&mut kernel, &options.assumes);
     cleanup::simplify(&mut kernel);
     prepare::mark_streaming_stores(&mut kernel, options);
     check("prepare", &kernel)?;
@@ -67,7 +69,7 @@ pub fn build_work_groups(
         return Err(Error::PrivateMemory(private_bytes));
     }
 
-    let groups = plan::choose(&kernel, options)?.into_iter().map(|plan| {
+    let groups = plan(&kernel, options)?.into_iter().map(|plan| {
         Ok(WorkGroup {
             function: write_out(&plan, signature)?,
             local_bytes,
@@ -76,6 +78,36 @@ pub fn build_work_groups(
         })
     });
     groups.collect()
+}
+
+/// A kernel's sub-groups are whole vectors if all of it can be vectorised, and single work-items if not.
+fn plan(kernel: &ir::Function, options: &Options) -> Result<Vec<plan::Plan>, Error> {
+    let with_sub_groups = |size: Option<u16>| {
+        let (mut kernel, mut options) = (kernel.clone(), options.clone());
+        options.assumes.sub_group_size = None;
+        if let Some(size) = size {
+            options = prepare::form_sub_groups(&mut kernel, size, &options);
+        }
+        prepare::narrow_ids(&mut kernel, &options.assumes);
+        cleanup::simplify(&mut kernel);
+        plan::choose(&kernel, &options)
+    };
+    let (lanes, stated) = (
+        options.machine.vector_bits / 32,
+        options.assumes.sub_group_size,
+    );
+    if !prepare::uses_sub_groups(kernel) {
+        return with_sub_groups(None);
+    }
+    if lanes > 1 && stated != Some(1) {
+        let plans = with_sub_groups(Some(lanes))?;
+        match (plans.iter().find_map(|plan| plan.why_scalar), stated) {
+            (None, _) => return Ok(plans),
+            (Some(reason), Some(_)) => return Err(Error::SubGroupSize(reason)),
+            (Some(_), None) => {}
+        }
+    }
+    with_sub_groups(Some(1))
 }
 
 fn write_out(plan: &plan::Plan, signature: &Signature) -> Result<ir::Function, Error> {

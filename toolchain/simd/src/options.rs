@@ -10,9 +10,17 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether the lanes of a vector are a sub-group, in a flattened group.
+    pub(crate) fn has_sub_groups(&self) -> bool {
+        self.assumes.sub_group_size.is_some_and(|size| size > 1)
+    }
+
     /// How many work-items along `dimension` a tile can reach, if that is known.
     pub(crate) fn extent(&self, dimension: u8) -> Option<u32> {
         let assumes = &self.assumes;
+        if dimension > 0 && self.has_sub_groups() {
+            return Some(1);
+        }
         if assumes
             .work_dim
             .is_some_and(|used| u32::from(dimension) >= used)
@@ -20,7 +28,7 @@ impl Options {
             return Some(1);
         }
         let local = assumes.local_size.map(|size| size[usize::from(dimension)]);
-        local.or(assumes.global_size[usize::from(dimension)])
+        local.or(assumes.global_size[usize::from(dimension)].filter(|_| !self.has_sub_groups()))
     }
 }
 
@@ -37,7 +45,7 @@ pub struct Machine {
     pub has_scatter: bool,
     pub has_vector_doubles: bool,
     pub has_mask_registers: bool,
-    /// Whether it has [`crate::ir::Op::Permute`].
+    /// Whether [`crate::ir::Op::Permute`] on a whole register is one instruction.
     pub has_permute: bool,
     pub has_streaming_stores: bool,
     /// About how many instructions it looks ahead for something to do.

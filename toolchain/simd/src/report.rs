@@ -30,6 +30,7 @@ pub fn describe(kernel: &Function, signature: &Signature, plan: &Plan) -> Schedu
     };
     let mut schedule = Schedule {
         ignores_groups: plan.ignores_groups,
+        sub_group_size: plan.options.assumes.sub_group_size,
         reads_global_size: kernel.instructions().any(reads_size),
         specialisable_arguments: specialisable.map(|(_, index)| index).collect(),
         ..Schedule::default()

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use crosscl_abi::specialisation::{SMALL_LIMIT, Specialisation};
 
-use crate::ir::{BinaryOp, CastOp, Function, Intrinsic, Op, Query, Value};
+use crate::ir::{BinaryOp, CastOp, Function, Intrinsic, Op, Pseudo, Query, Value};
 
 /// No device allows a work-group of more work-items than this.
 const GROUP_SIZE_LIMIT: i128 = 1 << 20;
@@ -82,6 +82,7 @@ impl Ranges {
                 | CastOp::ZeroExtend
                 | CastOp::ExtendNonNegative,
             ) => range(0),
+            Op::Pseudo(Pseudo::Lane) => Range(0, u8::MAX.into()),
             Op::Select => Range(range(1).0.min(range(2).0), range(1).1.max(range(2).1)),
             Op::Intrinsic(Intrinsic::Abs) => Range(0, range(0).1.max(-range(0).0)),
             Op::Binary(op, _) => binary(op, range(0), range(1))?,

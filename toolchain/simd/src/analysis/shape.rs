@@ -2,7 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{BinaryOp, CastOp, Function, IntPredicate, Op, Pseudo, Query, Value, sign_extend};
+use crate::ir::{
+    BinaryOp, CastOp, Function, IntPredicate, Op, Pseudo, Query, SubGroup, Value, sign_extend,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
@@ -108,6 +110,18 @@ pub fn transfer(f: &Function, axes: Axes, value: Value, shape: impl Fn(Value) ->
             };
         }
         Op::Any | Op::All if !f.ty(args[0]).is_vector() => return Shape::UNIFORM,
+        Op::SubGroup(SubGroup::Ballot) => {
+            return Shape {
+                stride: Some(0),
+                ..most
+            };
+        }
+        Op::SubGroup(SubGroup::Shuffle) if args.iter().any(|&arg| shape(arg).is_scalar()) => {
+            return Shape {
+                stride: Some(0),
+                ..most
+            };
+        }
         Op::Stack { .. } => return most,
         op if op.has_effect() => return most,
         _ if args.iter().all(|&arg| shape(arg).is_scalar()) => Some(0),

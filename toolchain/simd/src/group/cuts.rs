@@ -70,7 +70,7 @@ pub fn add_cuts(function: &mut Function) {
             .map(|from| source[from]);
         let first = sources.next().unwrap_or(block);
         let is_end = function.blocks[block].terminator.edges().is_empty();
-        if sources.any(|other| other != first) && !is_end {
+        if sources.any(|other| other != first) && !is_end && is_whole(block) {
             cut(function, block);
         }
         source[block] = if starts_region(function, block) {

@@ -30,7 +30,7 @@ type Corner = [Value; 3];
 impl Items<'_> {
     pub fn run(&self, b: &mut Builder, bodies: &Bodies, given: &[Value]) -> Built {
         let (zero, one) = (b.word(0), b.word(1));
-        let [width, height, depth] = self.sizes();
+        let [width, height, depth] = self.sizes(b);
         let (wide, narrow) = match bodies {
             Bodies::Once(body) => return self.emit(b, body, given, [zero; 3], one, None),
             Bodies::Tiled { wide, narrow } => (wide.as_ref(), narrow.as_ref()),
@@ -76,7 +76,12 @@ impl Items<'_> {
     }
 
     /// The local size along lanes, rows and the third dimension.
-    fn sizes(&self) -> [Value; 3] {
+    fn sizes(&self, b: &mut Builder) -> [Value; 3] {
+        if self.options.has_sub_groups() {
+            let (one, [x, y, z]) = (b.word(1), self.group.local_size);
+            let plane = b.mul(x, y);
+            return [b.mul(plane, z), one, one];
+        }
         (self.layout.dimensions()).map(|dimension| self.group.local_size[dimension])
     }
 
@@ -84,11 +89,11 @@ impl Items<'_> {
     /// on that within a tile, so that ids cut to 32 bits still follow each other. In any other group
     /// work-items run one at a time.
     fn ids_extend_in_step(&self, b: &mut Builder) -> Value {
-        if self.options.assumes.small || self.memory.items == 1 {
+        if self.options.assumes.small || self.memory.items == 1 || self.options.has_sub_groups() {
             return b.truth(true);
         }
         let first = self.group.origin[usize::from(self.layout.lanes)];
-        let end = b.add(first, self.sizes()[0]);
+        let end = b.add(first, self.group.local_size[usize::from(self.layout.lanes)]);
         let last = b.with(BinaryOp::Sub, end, 1);
         let differences = b.binary(BinaryOp::Xor, first, last);
         b.compare_with(IntPredicate::Ult, differences, 1 << 31)
@@ -176,7 +181,7 @@ impl Items<'_> {
         let block_bytes = self.memory.bytes_per_item() as i64 * items;
         let (mut first, mut per_row, mut slot) = (b.word(0), b.word(1), b.word(0));
         if self.has_barriers {
-            let ([x, y, z], [width, height, _]) = (corner, self.sizes());
+            let ([x, y, z], [width, height, _]) = (corner, self.sizes(b));
             let padded = b.with(BinaryOp::Add, width, items - 1);
             per_row = b.with(BinaryOp::LShr, padded, items.ilog2().into());
             let planes = b.mul(z, height);

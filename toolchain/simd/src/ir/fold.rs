@@ -8,7 +8,17 @@ use super::{
 };
 
 pub fn fold(b: &mut Builder, op: &Op, ty: Type, args: &[Value]) -> Option<Value> {
+    if let Some(constants) = lane_by_lane(b, op, ty, args) {
+        return Some(constants);
+    }
     match (op, args) {
+        (Op::Permute, &[vector, picks]) => {
+            let picks = lanes(b, picks)?.into_iter();
+            Some(b.pick(
+                vector,
+                picks.map(|pick| pick.rem_euclid(ty.lanes.into()) as i32),
+            ))
+        }
         (&Op::Binary(op, no_wrap), &[left, right]) if ty.is_int() && b.bits(ty) <= 64 => {
             binary(b, op, no_wrap, left, right)
         }
@@ -41,6 +51,41 @@ pub fn fold(b: &mut Builder, op: &Op, ty: Type, args: &[Value]) -> Option<Value>
         }
         _ => None,
     }
+}
+
+/// The sign-extended lanes of a constant vector of integers.
+fn lanes(b: &Builder, value: Value) -> Option<Vec<i64>> {
+    let ty = b.ty(value);
+    match b.op(value) {
+        Op::Constants(lanes) if ty.is_int() => Some(
+            lanes
+                .iter()
+                .map(|&bits| sign_extend(bits as i64, b.bits(ty)))
+                .collect(),
+        ),
+        _ => Some(vec![b.integer(value)?; ty.lanes.into()]),
+    }
+}
+
+fn lane_by_lane(b: &mut Builder, op: &Op, ty: Type, args: &[Value]) -> Option<Value> {
+    let is_foldable = ty.is_vector() && ty.is_int() && b.bits(ty) <= 64;
+    (is_foldable
+        && args
+            .iter()
+            .all(|&arg| b.op(arg).is_leaf() && b.ty(arg).lanes == ty.lanes))
+    .then_some(())?;
+    let args = args
+        .iter()
+        .map(|&arg| lanes(b, arg))
+        .collect::<Option<Vec<_>>>()?;
+    let results = (0..usize::from(ty.lanes)).map(|lane| match *op {
+        Op::Binary(op, _) => evaluate(op, args[0][lane], args[1][lane], b.bits(ty)),
+        Op::CompareInts(predicate) => Some(holds(predicate, args[0][lane], args[1][lane]).into()),
+        Op::Select => Some(args[if args[0][lane] != 0 { 1 } else { 2 }][lane]),
+        _ => None,
+    });
+    let results: Vec<i64> = results.collect::<Option<_>>()?;
+    Some(b.ints(ty.element(), results))
 }
 
 /// Sign extension keeps the unsigned order too, so both operands come sign-extended.

@@ -21,7 +21,7 @@ pub use function::{Arguments, BlockData, Edge, Function, Instruction, Terminator
 pub(crate) use function::{sign_extend, zero_extend};
 pub use op::{
     Access, AtomicOp, BinaryOp, CastOp, FloatPredicate, IntPredicate, Intrinsic, NoWrap, Op,
-    Ordering, Pseudo, Query,
+    Ordering, Pseudo, Query, SubGroup,
 };
 pub use types::{Scalar, Space, Type};
 pub use verify::verify;

@@ -40,7 +40,7 @@ pub enum Op {
     Insert,
     /// `first, second`. Each entry picks a lane of the two joined; a negative one picks `undef`.
     Shuffle(Rc<[i32]>),
-    /// `vector, indices`, both a register of `i32`s: the lanes of the first that the second picks.
+    /// `vector, indices`, both vectors of `i32`s: the lanes of the first that the second picks.
     Permute,
     /// `mask`: whether any lane is true.
     Any,
@@ -72,8 +72,25 @@ pub enum Op {
     /// A work-item function, with its dimension. It gives a device word.
     Query(Query, u8),
     Barrier,
+    SubGroup(SubGroup),
 
     Pseudo(Pseudo),
+}
+
+/// What sub-group functions are built from. Each but the barrier gives an `i32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SubGroup {
+    /// The size of all sub-groups but the last, at most 32.
+    Size,
+    /// The work-item's place in its sub-group.
+    Lane,
+    /// The sub-group's place in its group. Sub-groups follow the linear local id.
+    Id,
+    /// `value, lane`: the `i32` that the work-item at `lane` gives, which must be running this too.
+    Shuffle,
+    /// `condition`: a bit for each work-item that runs this with a true condition.
+    Ballot,
+    Barrier,
 }
 
 /// Operations that exist only between this crate's passes.
@@ -147,6 +164,7 @@ impl Op {
                 | Op::CompareExchange(_)
                 | Op::Call(_)
                 | Op::Assembly(_)
+                | Op::SubGroup(SubGroup::Shuffle | SubGroup::Ballot | SubGroup::Barrier)
                 | Op::Pseudo(Pseudo::PureCall(_))
         )
     }

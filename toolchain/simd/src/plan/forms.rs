@@ -120,6 +120,20 @@ pub fn candidates(kernel: &Function, options: &Options) -> Vec<Form> {
     if let Some(reason) = why_scalar {
         return vec![Form::scalar(kernel, options, reason)];
     }
+    if options.has_sub_groups() {
+        let form = Form::new(
+            SPLIT,
+            split,
+            options,
+            Layout { lanes: 0, rows: 1 },
+            full_lanes,
+        );
+        return vec![Form {
+            lanes: full_lanes,
+            widest: full_lanes,
+            ..form
+        }];
+    }
     let weights = weighted_instructions(kernel);
     let layouts = layouts(kernel, &weights, options);
     if options.effort < Effort::Thorough {

@@ -110,6 +110,10 @@ impl<'a> Search<'a> {
 
         // Without barriers, scalar code is a form of its own.
         choice.time = f64::INFINITY;
+        let tiling = match setting.options.has_sub_groups() {
+            true => Tiling::Given(Tile::vector(setting.lanes)),
+            false => tiling,
+        };
         let is_given = matches!(tiling, Tiling::Given(_));
         if divergence.is_none() || (setting.has_barriers && !is_given) {
             choice.time = search.try_tile(&choice.region, Tile::SCALAR)?.time;

@@ -1,5 +1,6 @@
 //! Passes over the whole kernel, before it is split at barriers.
 
+mod atomic_loops;
 mod canonical;
 mod local;
 mod narrow;
@@ -7,8 +8,10 @@ mod private;
 mod rejoin;
 mod scalarise;
 mod streaming;
+mod sub_groups;
 mod ungroup;
 
+pub use atomic_loops::replace_atomic_loops;
 pub use canonical::canonicalise;
 pub use local::place_local_variables;
 pub use narrow::{narrow_ids, narrow_promotions};
@@ -16,4 +19,5 @@ pub use private::{ItemMemory, place_private_variables, private_bytes};
 pub use rejoin::rejoin_vectors;
 pub use scalarise::scalarise;
 pub use streaming::mark_streaming_stores;
+pub use sub_groups::{form_sub_groups, uses_sub_groups};
 pub use ungroup::{divide_global_ids, find_global_ids, ignores_groups};

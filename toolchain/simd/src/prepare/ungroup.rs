@@ -5,16 +5,19 @@
 
 use crosscl_abi::specialisation::Specialisation;
 
-use crate::ir::{BinaryOp, Builder, CastOp, Function, Op, Query, Space, Value};
+use crate::ir::{BinaryOp, Builder, CastOp, Function, Op, Pseudo, Query, Space, Value};
 
 /// Sums are followed this deep.
 const DEPTH: u32 = 8;
 
-/// Whether the work-items of a group have barriers or local memory.
+/// Whether the work-items of a group have barriers, local memory or sub-groups.
 fn cooperates(kernel: &Function) -> bool {
     kernel.instructions().any(|value| {
         let is_local = |&arg: &Value| kernel.ty(arg).space() == Some(Space::Local);
-        *kernel.op(value) == Op::Barrier || kernel.args(value).iter().any(is_local)
+        matches!(
+            kernel.op(value),
+            Op::Barrier | Op::SubGroup(_) | Op::Pseudo(Pseudo::Lane | Pseudo::FirstLane)
+        ) || kernel.args(value).iter().any(is_local)
     })
 }
 

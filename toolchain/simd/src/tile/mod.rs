@@ -215,7 +215,8 @@ fn is_expect(function: &Function, value: crate::ir::Value) -> bool {
 /// Whether running the region once does all that running it for each work-item would.
 pub fn is_same_for_all(region: &Function) -> bool {
     region.instructions().all(|value| match region.op(value) {
-        Op::Query(Query::GlobalId | Query::LocalId, _) | Op::Pseudo(Pseudo::ItemBlock) => false,
+        Op::Query(Query::GlobalId | Query::LocalId, _)
+        | Op::Pseudo(Pseudo::ItemBlock | Pseudo::Lane) => false,
         Op::Store(access) => access.is_plain(),
         op => !op.has_effect(),
     })

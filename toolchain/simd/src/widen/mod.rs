@@ -9,6 +9,7 @@ mod parts;
 mod pure;
 mod runs;
 mod serial;
+mod sub_group;
 mod transpose;
 
 use cranelift_entity::SecondaryMap;
@@ -107,6 +108,7 @@ impl Widener<'_, '_> {
                 &Op::Atomic(op, ordering) if self.can_combine(value, op) => {
                     self.combined_atomic(value, op, ordering);
                 }
+                &Op::SubGroup(op) => self.sub_group(value, op),
                 op if op.needs_mask() => self.serial(value, &instructions[position..]),
                 Op::Result(_) => {}
                 &Op::Pseudo(pseudo) => self.pseudo(value, pseudo)?,

@@ -73,6 +73,7 @@ impl Facts<'_> {
             disjoint_buffers: self.disjoint_buffers(),
             exceeds_cache: self.exceeds_cache(),
             plentiful: [0, 1, 2].map(|axis| self.is_plentiful(axis)),
+            sub_group_size: None,
             rivals: Rivals::None,
             scalars: scalars.iter().filter_map(value).collect(),
         }

@@ -236,7 +236,12 @@ impl Variants {
             1 => Specialisation::default(),
             _ => progress.history.worth_assuming(facts),
         };
-        let assumes = Specialisation { rivals, ..assumes };
+        let sub_group_size = self.0.kernel.schedule.sub_group_size;
+        let assumes = Specialisation {
+            sub_group_size,
+            rivals,
+            ..assumes
+        };
         if progress.ordered.contains(&assumes) {
             return None;
         }

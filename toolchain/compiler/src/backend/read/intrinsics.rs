@@ -3,7 +3,9 @@
 //! An intrinsic that the SSA form lacks is expanded here if LLVM's passes commonly make it. Any
 //! other stays a call, which the vectoriser makes once for each lane.
 
-use crosscl_simd::ir::{BinaryOp, CastOp, IntPredicate, Intrinsic, Op, Query, Type, Value};
+use crosscl_simd::ir::{
+    BinaryOp, CastOp, IntPredicate, Intrinsic, Op, Query, SubGroup, Type, Value,
+};
 
 use super::function::{FunctionReader, Parts};
 use super::memory::BlockOperation;
@@ -206,6 +208,12 @@ fn without_types(mut name: &str) -> &str {
 fn primitive(name: &str) -> Option<Op> {
     let (stem, suffix) = match name {
         "barrier" => return Some(Op::Barrier),
+        "sub_group_size" => return Some(Op::SubGroup(SubGroup::Size)),
+        "sub_group_lane" => return Some(Op::SubGroup(SubGroup::Lane)),
+        "sub_group_id" => return Some(Op::SubGroup(SubGroup::Id)),
+        "sub_group_shuffle" => return Some(Op::SubGroup(SubGroup::Shuffle)),
+        "sub_group_ballot" => return Some(Op::SubGroup(SubGroup::Ballot)),
+        "sub_group_barrier" => return Some(Op::SubGroup(SubGroup::Barrier)),
         "work_dim" => return Some(Op::Query(Query::WorkDim, 0)),
         "printf_buffer" => return Some(Op::Query(Query::PrintfBuffer, 0)),
         _ => name.rsplit_once('_')?,

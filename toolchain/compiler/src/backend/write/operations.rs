@@ -55,10 +55,7 @@ impl FunctionWriter<'_, '_> {
                 let least = if ty.element() == Type::BOOL { 0 } else { -1 };
                 self.shuffle(first, second, lanes.iter().map(|&lane| lane.max(least)))
             }
-            (Op::Permute, _) if ty.lanes == 16 => {
-                self.call("llvm.x86.avx512.permvar.si.512", ty, &args)
-            }
-            (Op::Permute, _) => self.call("llvm.x86.avx2.permd", ty, &args),
+            (Op::Permute, [vector, picks]) => self.permute(vector, picks),
             (Op::Any, [mask]) => self.test_lanes(Quantifier::Any, mask.clone()),
             (Op::All, [mask]) => self.test_lanes(Quantifier::All, mask.clone()),
 
@@ -163,6 +160,26 @@ impl FunctionWriter<'_, '_> {
             first.ty.ty.with_lanes(count as u16),
             format_args!("shufflevector {first}, {second}, <{count} x i32> <{entries}>"),
         )
+    }
+
+    fn permute(&mut self, vector: &Operand, picks: &Operand) -> Operand {
+        let (ty, processor) = (vector.ty.ty, self.module.processor);
+        let args = [vector.clone(), picks.clone()];
+        match ty.lanes {
+            16 if processor.has_avx512 => self.call("llvm.x86.avx512.permvar.si.512", ty, &args),
+            8 if processor.has_avx2 => self.call("llvm.x86.avx2.permd", ty, &args),
+            lanes => (0..lanes).fold(self.literal(ty, "poison"), |made, lane| {
+                let pick = self.slice(picks, lane, 1);
+                let picked = self.define(
+                    ty.element(),
+                    format_args!("extractelement {vector}, {pick}"),
+                );
+                self.define(
+                    ty,
+                    format_args!("insertelement {made}, {picked}, i32 {lane}"),
+                )
+            }),
+        }
     }
 
     /// `count` lanes from `start` on. The last lane stands in for any beyond it.
