@@ -15,6 +15,7 @@ mod piglit;
 mod printf;
 mod ptx;
 mod spirv;
+mod vectoriser;
 
 #[test]
 #[ignore = "not a test: the harness starts its child processes here"]

@@ -190,3 +190,32 @@ fn large_private_arrays_survive_at_the_largest_group_size() {
         }
     });
 }
+
+#[test]
+fn only_some_items_may_reach_a_tail_that_two_barriers_lead_to() {
+    const SOURCE: &str = "
+        kernel void tail(global uint *data, int turns) {
+            int id = get_local_id(0);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (turns > 0) {
+                for (int i = 0;; i++) {
+                    barrier(CLK_LOCAL_MEM_FENCE);
+                    if (i == turns - 1) break;
+                    barrier(CLK_LOCAL_MEM_FENCE);
+                }
+                if (!(id & 1)) return;
+            }
+            data[id] = 7;
+        }";
+    everywhere(|device| {
+        let (program, turns) = (device.build(SOURCE, ""), [Argument::value(2_i32)]);
+        let got = apply(
+            device,
+            (&program, "tail"),
+            &groups(1, 16),
+            &[0_u32; 16],
+            &turns,
+        );
+        assert_eq!(got, [0, 7].repeat(8));
+    });
+}

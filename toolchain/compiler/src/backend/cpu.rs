@@ -29,8 +29,12 @@ pub fn entries(
             format!("{symbol}_rival{rank}")
         };
         if let Some(keep) = job.keep {
-            let (trials, function) = (&group.trials, &group.function);
-            keep(&format!("{name}.txt"), &format!("{trials}\n{function}"));
+            let (summary, trials, function) =
+                (&group.schedule.summary, &group.trials, &group.function);
+            keep(
+                &format!("{name}.txt"),
+                &format!("{summary}\n{trials}\n{function}"),
+            );
         }
         entry(name, group)
     });

@@ -32,6 +32,7 @@ impl Display for Op {
             Op::Cast(op) => format!("{op:?}"),
             Op::Intrinsic(intrinsic) => format!("{intrinsic:?}"),
             Op::Load(_) => "load".into(),
+            Op::Store(access) if access.streaming => "store.streaming".into(),
             Op::Store(_) => "store".into(),
             Op::Query(query, dimension) => format!("{query:?}.{dimension}"),
             Op::Pseudo(pseudo) => format!("{pseudo:?}"),
