@@ -51,17 +51,21 @@ HELPER real rescue_factor(real squares) {
     BUILTIN real distance(real##width a, real##width b) {                                 \
         return length(a - b);                                                             \
     }                                                                                     \
+    HELPER real##width rescued_direction(real##width v) {                                 \
+        real factor = rescue_factor(dot(v, v));                                           \
+        if (isinf(dot(v * factor, v * factor))) {                                         \
+            v = (real##width)(ELEMENTS(width, DIRECTION_OF_INFINITY, v));                 \
+            factor = 1;                                                                   \
+        }                                                                                 \
+        /* A zero vector stays as it is. */                                               \
+        real inverse = rsqrt(at_least(dot(v * factor, v * factor), SMALLEST_NORMAL));     \
+        /* Shrinking comes last, or small elements would underflow too soon. */           \
+        return v * at_least(factor, 1) * inverse * at_most(factor, 1);                    \
+    }                                                                                     \
     BUILTIN real##width normalize(real##width v) {                                        \
         real squares = dot(v, v);                                                         \
-        if (RARELY(!is_safe_sum(squares))) {                                              \
-            v *= rescue_factor(squares);                                                  \
-            if (isinf(dot(v, v))) {                                                       \
-                v = (real##width)(ELEMENTS(width, DIRECTION_OF_INFINITY, v));             \
-            }                                                                             \
-            /* A zero vector stays as it is. */                                           \
-            squares = at_least(dot(v, v), SMALLEST_NORMAL);                               \
-        }                                                                                 \
-        return v * rsqrt(squares);                                                        \
+        real##width result = v * rsqrt(squares);                                          \
+        return RARELY(!is_safe_sum(squares)) ? rescued_direction(v) : result;             \
     }
 
 DEFINE_GEOMETRY(2)

@@ -392,7 +392,13 @@ fn relaxed_functions_are_within_their_bounds() {
 #[test]
 fn geometric_functions_survive_huge_and_tiny_vectors() {
     let tables = REALS.map(|ty| {
-        let mut table = Table::new(&[ty; 3]);
+        let mut rows = samples::rows(&[ty; 3]);
+        // Beside an element whose square overflows, these have denormal shares.
+        let huge = 2f64.powi(ty.overflow_exponent() / 2);
+        let lopsided = |shift| vec![1.7 / huge / 2f64.powi(shift), 1.3 * huge, 1.0];
+        let encode = |row: Vec<f64>| row.into_iter().map(|x| ty.encode(x)).collect();
+        rows.extend((0..ty.digits()).map(lopsided).map(encode));
+        let mut table = Table::with_rows(&[ty; 3], rows);
         let vector = |row: &[u64]| [0, 1, 2].map(|at| ty.exact(row[at]));
         let name = ty.name;
         table.bounded(&format!("length(({name}3)(x, y, z))"), ty, 4.25, |row| {
