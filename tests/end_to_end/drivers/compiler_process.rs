@@ -6,7 +6,7 @@ use crosscl_tests::opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use crosscl_tests::{Device, Setup, product};
 use rustix::process::{Pid, Resource, Rlimit, Signal, getpid, kill_process, prlimit};
 
-use super::{ADD, check_adding, noted_pids, noting_its_pid, quoted, wait_for_end_of};
+use super::{ADD, check_adding, freeze, noted_pids, noting_its_pid, quoted, wait_for_end_of};
 
 fn setup() -> Setup {
     let command = noting_its_pid(&format!("{} serve", quoted(&product::cli())));
@@ -59,7 +59,7 @@ fn a_hang_fails_one_build() {
     setup.run(|| check_adding(&Device::first(), 1));
     setup.env("CROSSCL_TIMEOUT", "5").run(|| {
         let (device, compiler) = device_and_compiler();
-        kill_process(compiler, Signal::STOP).unwrap();
+        freeze(compiler);
         check_failure(&device, ADD, "was silent for 5 s");
         wait_for_end_of(compiler);
         check_adding(&device, 2);
@@ -105,7 +105,7 @@ fn even_a_stopped_compiler_ends_with_a_killed_application() {
     let setup = setup();
     let outcome = setup.try_call(&(), |()| {
         let (_device, compiler) = device_and_compiler();
-        kill_process(compiler, Signal::STOP).unwrap();
+        freeze(compiler);
         kill_process(getpid(), Signal::KILL).unwrap();
     });
     assert!(outcome.unwrap_err().cause.contains("SIGKILL"));

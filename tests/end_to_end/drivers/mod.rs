@@ -16,7 +16,7 @@ use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
 use crosscl_tests::{Argument, Device, Range, Setup, product, skip};
-use rustix::process::Pid;
+use rustix::process::{Pid, Signal, kill_process};
 
 const ADD: &str = "kernel void add(global int *d) { d[get_global_id(0)] += AMOUNT; }";
 
@@ -83,6 +83,19 @@ fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         );
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// Makes a process hang. Its other threads run on until one of them has taken the signal.
+fn freeze(pid: Pid) {
+    kill_process(pid, Signal::STOP).unwrap();
+    let has_stopped = |thread: fs::DirEntry| {
+        let status = fs::read_to_string(thread.path().join("status"));
+        status.is_ok_and(|text| text.contains("(stopped)"))
+    };
+    wait_until("a process stops", || {
+        let threads = fs::read_dir(format!("/proc/{}/task", pid.as_raw_nonzero()));
+        threads.unwrap().flatten().all(has_stopped)
+    });
 }
 
 /// Whether anyone reaps the process is up to init.

@@ -3,7 +3,9 @@
 use crosscl_tests::{Argument, Device, Range, Setup, has_runtime};
 use rustix::process::{Signal, kill_process};
 
-use super::{ADD, agent, check_adding, noted_pids, noting_its_pid, quoted, wait_for_end_of};
+use super::{
+    ADD, agent, check_adding, freeze, noted_pids, noting_its_pid, quoted, wait_for_end_of,
+};
 
 const ARGUMENTS: &str = "
 typedef struct { char c; struct { short s; long l; } inner; float4 v; } Outer;
@@ -112,7 +114,7 @@ fn lose_link(is_killed: bool) {
         &[Argument::buffer(&data)],
     );
     let agent = noted_pids(".").pop().unwrap();
-    kill_process(agent, Signal::STOP).unwrap();
+    freeze(agent);
     let enqueue = |_| device.enqueue(&kernel, &Range::new(&[1]), &[]).unwrap();
     let events: Vec<_> = (0..100).map(enqueue).collect();
     if is_killed {
