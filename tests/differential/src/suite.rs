@@ -64,6 +64,11 @@ fn neon_is_right_and_vectorised() {
 }
 
 #[test]
+fn rival_tiles_are_right() {
+    check("x86_64-v3", Mode::Rival, 160..166);
+}
+
+#[test]
 fn unoptimised_code_is_right_and_scalar() {
     if let Some(outcome) = check("x86_64", Mode::Unoptimised, 150..160) {
         assert_eq!(outcome.scalar.len(), 10, "{outcome}");

@@ -188,6 +188,7 @@ fn rejoined(kernel: &Function) -> Function {
         prepare::rejoin_vectors(&mut whole);
         crate::cleanup::simplify(&mut whole);
     }
+    prepare::split_unused_vectors(&mut whole);
     whole
 }
 

@@ -41,7 +41,12 @@ pub fn canonicalise(function: &mut Function, symbols: &Symbols) {
                     b.mul(left, right)
                 })
             }
-            Op::Binary(op, _) if ty == Type::I64 => extension(b, op, args[0], args[1]),
+            Op::Binary(op, _) => {
+                let extended = (ty == Type::I64).then(|| extension(b, op, args[0], args[1]));
+                extended
+                    .flatten()
+                    .or_else(|| bit_field(b, op, args[0], args[1]))
+            }
             _ => None,
         }
     });
@@ -102,4 +107,28 @@ fn high_half(b: &mut Builder, value: Value) -> Option<Value> {
     };
     let right = high_half(b, right)?;
     Some(b.emit(Op::Binary(op, NoWrap::default()), Type::I32, &[left, right]))
+}
+
+/// LLVM writes `id / 16 * 4` and `id % 16 * 4` as one shift and a mask. Taken apart again, they are seen
+/// to be uniform or strided within a tile.
+fn bit_field(b: &mut Builder, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+    let mask = b
+        .integer(right)
+        .filter(|&mask| op == BinaryOp::And && mask > 0)?;
+    let (&Op::Binary(shift, _), &[whole, by]) = (b.op(left), b.args(left)) else {
+        return None;
+    };
+    let low = i64::from(mask.trailing_zeros());
+    let start = match shift {
+        BinaryOp::LShr => low + b.integer(by)?,
+        BinaryOp::Shl => low - b.integer(by)?,
+        _ => return None,
+    };
+    let is_field = ((mask >> low) as u64 + 1).is_power_of_two() && matches!(b.integer(by)?, 1..16);
+    (is_field && (1..16).contains(&low) && (0..16).contains(&start) && b.bits(b.ty(left)) >= 32)
+        .then(|| {
+            let moved = b.with(BinaryOp::LShr, whole, start);
+            let field = b.with(BinaryOp::And, moved, mask >> low);
+            b.with(BinaryOp::Shl, field, low)
+        })
 }

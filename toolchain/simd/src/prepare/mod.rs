@@ -16,7 +16,7 @@ pub use canonical::canonicalise;
 pub use local::place_local_variables;
 pub use narrow::{narrow_ids, narrow_promotions};
 pub use private::{ItemMemory, place_private_variables, private_bytes};
-pub use rejoin::rejoin_vectors;
+pub use rejoin::{rejoin_vectors, split_unused_vectors};
 pub use scalarise::scalarise;
 pub use streaming::mark_streaming_stores;
 pub use sub_groups::{form_sub_groups, uses_sub_groups};

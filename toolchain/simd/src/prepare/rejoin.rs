@@ -3,17 +3,67 @@
 //! It starts where a vector is put together from scalars. If the same operation made them all, that
 //! operation is done on vectors instead, and its operands are rejoined in turn.
 
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Builder, Function, Op, Value};
+use crate::analysis::use_counts;
+use crate::ir::{Block, Builder, Function, Op, Space, Value};
 
 /// Operations are followed this deep.
 const DEPTH: u32 = 64;
 
 pub fn rejoin_vectors(function: &mut Function) {
+    let known = function.values.len();
     function.rewrite(|b, value| {
         let elements = inserted(b, value)?;
         Some(rejoin(b, &elements, DEPTH, &mut FxHashMap::default()))
+    });
+    // Each new operation goes right after its operands, so that those need not wait in registers.
+    let mut places: SecondaryMap<Value, (Option<Block>, usize)> = SecondaryMap::new();
+    for (block, data) in &mut function.blocks {
+        for (position, &value) in data.instructions.iter().enumerate() {
+            let args = function.values[value].args.iter().map(|&arg| places[arg]);
+            let ready = args
+                .filter(|place| place.0 == Some(block))
+                .map(|place| place.1)
+                .max();
+            places[value] = (
+                Some(block),
+                ready.filter(|_| value.index() >= known).unwrap_or(position),
+            );
+        }
+        data.instructions.sort_by_key(|&value| places[value].1);
+    }
+}
+
+/// Loads the elements of a vector singly if nothing uses it whole, so that each can be broadcast
+/// straight from memory.
+pub fn split_unused_vectors(function: &mut Function) {
+    let mut whole_uses = use_counts(function);
+    let is_constant_extract =
+        |f: &Function, value: Value| *f.op(value) == Op::Extract && picks(f, &[value]).is_some();
+    for value in function
+        .instructions()
+        .filter(|&value| is_constant_extract(function, value))
+    {
+        whole_uses[function.args(value)[0]] -= 1;
+    }
+    let mut elements: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+    function.rewrite(|b, value| {
+        if is_constant_extract(b, value) {
+            return Some(elements.get(&b.args(value)[0])?[picks(b, &[value])?[0] as usize]);
+        }
+        let (pointer, ty) = b
+            .plain_access(value)
+            .filter(|_| b.ty(value).is_vector() && whole_uses[value] == 0)?;
+        let size = (b.bits(ty) >= 32 && b.ty(pointer).space() != Some(Space::Private))
+            .then(|| b.bytes(ty.element()))?;
+        let loads = (0..u64::from(ty.lanes)).map(|lane| {
+            let address = b.offset_by(pointer, (lane * size) as i64);
+            b.load(ty.element(), address, 1)
+        });
+        elements.insert(value, loads.collect());
+        None
     });
 }
 
