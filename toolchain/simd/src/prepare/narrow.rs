@@ -17,6 +17,11 @@ pub fn narrow_ids(function: &mut Function, assumes: &Specialisation) {
     let natural = Range(0, inside.1);
     function.rewrite(|b, value| {
         let args = b.args(value).to_vec();
+        // Before AVX-512, x86 converts only signed integers in one step.
+        if *b.op(value) == Op::Cast(CastOp::UnsignedToFloat) && b.ty(args[0]) == Type::I32 {
+            return (ranges.of(b, args[0]).0 >= 0)
+                .then(|| b.cast(CastOp::SignedToFloat, args[0], b.ty(value)));
+        }
         args.first().filter(|&&first| b.ty(first) == Type::I64)?;
         let fits = |b: &Builder, arg: Value, range: Range| ranges.of(b, arg).is_within(range);
         match *b.op(value) {

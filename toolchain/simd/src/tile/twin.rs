@@ -164,6 +164,15 @@ impl Run {
         matches!(b.op(whole), Op::Query(Query::GlobalId | Query::LocalId, _))
     }
 
+    /// Ids seldom start anywhere but at a multiple of a tile's width.
+    fn is_likely_aligned(self, b: &Builder) -> bool {
+        let value = match b.op(self.value) {
+            Op::Binary(BinaryOp::Shl, _) => b.args(self.value)[0],
+            _ => self.value,
+        };
+        Run { value, ..self }.is_id(b)
+    }
+
     fn extend(self, b: &mut Builder, sign: Sign, ty: Type) -> Option<Twin> {
         if b.bits(ty) > 64 {
             return None;
@@ -248,7 +257,7 @@ impl Run {
                 self.starting_at(b, start)
             },
             guard,
-            is_likely: known.is_some() && self.is_id(b),
+            is_likely: known.is_some() && self.is_likely_aligned(b),
         })
     }
 

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use cranelift_entity::SecondaryMap;
 use crosscl_abi::target::Architecture;
 use crosscl_simd::ir::{Block, Edge, Function, Location, Op, Scalar, Terminator, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ModuleWriter;
 use super::syntax::{Quoted, Spelled};
@@ -47,6 +47,8 @@ pub struct FunctionWriter<'w, 'a> {
     incoming: SecondaryMap<Value, Vec<String>>,
     /// The form in which masks cross from block to block, where that is not their own.
     carried_masks: FxHashMap<Value, Operand>,
+    /// The masks that have been turned back from that form.
+    restored_masks: FxHashSet<Value>,
     subprogram: Option<String>,
     /// What follows each instruction to give its source position.
     position: String,
@@ -79,6 +81,7 @@ pub(super) fn write(
         aggregates: FxHashMap::default(),
         incoming: SecondaryMap::new(),
         carried_masks: FxHashMap::default(),
+        restored_masks: FxHashSet::default(),
         subprogram,
         position: String::new(),
         has_streaming_stores: instructions()
@@ -151,6 +154,10 @@ impl FunctionWriter<'_, '_> {
         }
         for &value in &data.instructions {
             self.locate(self.function.values[value].location);
+            if let Some(carried) = self.carried_logic(value)? {
+                self.carried_masks.insert(value, carried);
+                continue;
+            }
             let Some(result) = self.instruction(value)? else {
                 continue;
             };
@@ -215,19 +222,28 @@ impl FunctionWriter<'_, '_> {
             return Err(Error::Internal(problem));
         }
         for (&parameter, &argument) in parameters.iter().zip(&edge.args) {
-            let passed = match self.carried_masks.get(&argument) {
-                Some(carried) => carried.clone(),
-                None => {
-                    let operand = self.operand(argument)?;
-                    match self.carried_type(operand.ty.ty) {
-                        Some(carried) => self.convert("sext", &operand, carried),
-                        None => operand,
-                    }
-                }
-            };
+            let passed = self.carried(argument)?;
             self.incoming[parameter].push(format!("[{}, %{from}]", passed.text));
         }
         Ok(())
+    }
+
+    /// `value` in the form in which it crosses blocks.
+    pub fn carried(&mut self, value: Value) -> Result<Operand, Error> {
+        if let Some(carried) = self.carried_masks.get(&value) {
+            return Ok(carried.clone());
+        }
+        let operand = self.operand(value)?;
+        Ok(match self.carried_type(operand.ty.ty) {
+            Some(carried) => self.convert("sext", &operand, carried),
+            None => operand,
+        })
+    }
+
+    /// Whether a mask is at hand only in that form.
+    pub fn is_only_carried(&self, mask: Value) -> bool {
+        let is_here = matches!(self.written[mask], Some((_, block)) if block == self.block);
+        self.carried_masks.contains_key(&mask) && (!is_here || self.restored_masks.contains(&mask))
     }
 
     fn exit(&mut self, values: &[Value], results: &[Type]) -> Result<(), Error> {
@@ -321,6 +337,7 @@ impl FunctionWriter<'_, '_> {
         if let Some(carried) = self.carried_masks.get(&value).filter(|_| !is_here).cloned() {
             let mask = self.assign(format_args!("icmp slt {carried}, zeroinitializer"));
             self.written[value] = Some((mask, self.block));
+            self.restored_masks.insert(value);
         }
         match &self.written[value] {
             Some((text, _)) => Ok(self.literal(ty, text.clone())),

@@ -1,9 +1,11 @@
 //! Writes masks in the form that suits each architecture.
 
 use crosscl_abi::target::Architecture;
-use crosscl_simd::ir::Type;
+use crosscl_simd::ir::{BinaryOp, Op, Type, Value};
 
 use super::function::{FunctionWriter, Operand};
+use super::syntax;
+use crate::backend::Error;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quantifier {
@@ -21,6 +23,33 @@ impl FunctionWriter<'_, '_> {
         let is_mask = ty.is_vector() && ty.element() == Type::BOOL;
         let has_plain_vectors = processor.vector_bits > 0 && !processor.has_avx512;
         (is_mask && has_plain_vectors).then_some(Type::I32.with_lanes(ty.lanes))
+    }
+
+    /// Writes a mask in that type from the start, if it is a broadcast or is made from such masks. LLVM
+    /// keeps masks in wide lanes by itself only while they come straight from comparisons.
+    pub fn carried_logic(&mut self, value: Value) -> Result<Option<Operand>, Error> {
+        let instruction = &self.function.values[value];
+        let Some(ty) = self.carried_type(instruction.ty) else {
+            return Ok(None);
+        };
+        Ok(match (&instruction.op, &instruction.args[..]) {
+            (Op::Splat, &[scalar]) => {
+                let scalar = self.operand(scalar)?;
+                let wide = self.convert("sext", &scalar, ty.element());
+                Some(self.splat(&wide, ty.lanes))
+            }
+            (
+                &Op::Binary(op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor), _),
+                &[left, right],
+            ) if self.is_only_carried(left) || self.is_only_carried(right) => {
+                let (left, right) = (self.carried(left)?, self.carried(right)?);
+                Some(self.define(
+                    ty,
+                    format_args!("{} {left}, {}", syntax::binary(op), right.text),
+                ))
+            }
+            _ => None,
+        })
     }
 
     pub fn test_lanes(&mut self, quantifier: Quantifier, mut mask: Operand) -> Operand {
