@@ -5,6 +5,7 @@ use crosscl_abi::options::BuildOptions;
 use crosscl_abi::target::Target;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
+use inkwell::support::LLVMString;
 use inkwell::targets::{TargetData, TargetTriple};
 
 use crate::clang::arguments::spir_triple;
@@ -44,8 +45,8 @@ fn adopt(module: &Module, target: &Target, environment: &Environment) {
 }
 
 /// LLVM's first complaint, and the instruction that it is about.
-fn invalid(message: impl ToString) -> Error {
-    let message = message.to_string();
+fn invalid(message: LLVMString) -> Error {
+    let message = message.to_string_lossy();
     let message = message
         .split_once("error: ")
         .map_or(&*message, |(_, rest)| rest);
