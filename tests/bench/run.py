@@ -76,6 +76,10 @@ def choose_implementations(arguments: argparse.Namespace) -> list[Implementation
                 sys.exit(f"--avx2 cannot limit {other.name}")
             other.variables["CL_CONFIG_CPU_TARGET_ARCH"] = "core-avx2"
     if arguments.cpu_time:
+        # On one busy core a variant from the background may come after the last repeat.
+        device = (os.environ | ours.variables).get("CROSSCL_DEVICES", "cpu")
+        if "variants=" not in device:
+            ours.variables["CROSSCL_DEVICES"] = f"{device}:variants=eager"
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         # PoCL counts the machine's cores, and not those that it may use.
         os.environ["POCL_CPU_MAX_CU_COUNT"] = "1"
