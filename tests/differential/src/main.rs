@@ -146,3 +146,9 @@ fn replay(file: &Path) -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "not a test: the harness starts its child processes here"]
+fn child_process() {
+    crosscl_tests::child::serve();
+}

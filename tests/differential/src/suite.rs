@@ -8,13 +8,6 @@ use crosscl_tests::{has_program, has_runtime, has_x86_target, product};
 use crate::campaign::{self, Outcome};
 use crate::subject::{Mode, Subject, Verdict};
 
-/// The entry that [`crosscl_tests::child`] starts.
-#[test]
-#[ignore = "other tests run it in their child processes"]
-fn child_process() {
-    crosscl_tests::child::serve();
-}
-
 fn subject(target: &str, mode: Mode) -> Option<Subject> {
     let target = crate::parse_target(target).expect("the target is built in");
     let runs = match target.architecture {

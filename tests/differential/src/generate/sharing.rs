@@ -48,7 +48,7 @@ impl Generator {
                     self.variable(pointer, Storage::LocalPointer(length), None)
                 }
             };
-            let mut fill = |this: &mut Self, index, block: &mut Block| {
+            let fill = |this: &mut Self, index, block: &mut Block| {
                 let value = this.any_value(&element);
                 block.push(Statement::assign(&base.clone().index(index), value));
             };
@@ -57,7 +57,7 @@ impl Generator {
                 fill(self, me, block);
             } else {
                 let bounds = [me.clone(), me.like(length as i128), self.group_item_count()];
-                self.simple_loop(bounds, false, block, &mut fill);
+                self.simple_loop(bounds, false, block, fill);
             }
             arrays.push(SharedArray { base, length });
         }
