@@ -23,7 +23,8 @@ import pyopencl as cl
 from job import Array, Job, agrees
 from timing import Launcher
 
-KERNELS = "sgemm_naive sgemm_tiled nbody black_scholes mandelbrot reduce convolve sha1 kmeans gamma_rgba sobel_bytes"
+# These have small buffers. qemu logs the copying of buffers too, which takes long.
+KERNELS = "sgemm_naive sgemm_tiled nbody sha1 mri_samples"
 ITERATIONS = 20
 
 
