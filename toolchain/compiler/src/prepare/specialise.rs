@@ -88,8 +88,10 @@ pub fn bound_queries(module: &Module, assumes: &Specialisation) {
         let group_size = assumes
             .local_size
             .map(|sizes| sizes[dimension].max(1).into());
+        let global_size = assumes.global_size[dimension].map_or(0, u64::from);
         let range = match query {
             "local_id" => 0..group_size.unwrap_or(GROUP_SIZE_LIMIT),
+            "global_id" if assumes.zero_offset && global_size > 0 => 0..global_size,
             "local_size" | "enqueued_local_size" => 1..GROUP_SIZE_LIMIT + 1,
             // These end by wrapping round, and so say only that the value is not 0.
             #[expect(clippy::reversed_empty_ranges)]

@@ -69,6 +69,14 @@ impl Ranges {
                 0,
                 i128::from(assumes.local_size?[usize::from(dimension)]) - 1,
             ),
+            Op::Query(Query::GlobalId, dimension)
+                if assumes.zero_offset && assumes.global_size[usize::from(dimension)].is_some() =>
+            {
+                Range(
+                    0,
+                    i128::from(assumes.global_size[usize::from(dimension)]?) - 1,
+                )
+            }
             Op::Query(Query::LocalId | Query::LocalSize, _) => Range(0, GROUP_SIZE_LIMIT),
             Op::Query(Query::GlobalId | Query::GroupId | Query::GlobalSize, _) if assumes.small => {
                 Range(0, SMALL_LIMIT.into())

@@ -47,6 +47,32 @@ fn merging(op: BinaryOp, bits: u16) -> Option<(BinaryOp, i64)> {
 }
 
 impl Widener<'_, '_> {
+    /// Whether `value` only updates counters in local memory, as in a histogram, with every lane on.
+    pub(super) fn can_unroll(&self, value: Value) -> bool {
+        let pointer = self.f.args(value)[0];
+        let is_local = self.f.ty(pointer).space() == Some(Space::Local);
+        is_local && self.uses[value] == 0 && self.mask_of(value).is_none() && self.tile.lanes > 1
+    }
+
+    pub(super) fn unrolled_atomic(&mut self, value: Value) {
+        let args = self.f.args(value);
+        for part in self.parts_of(self.shape(value)) {
+            let (addresses, operands) = (
+                self.lane_addresses(args[0], 0, part, None),
+                self.vector(args[1], part),
+            );
+            for (address, lane) in addresses.into_iter().zip(0..) {
+                let operand = self.b.extract(operands, lane);
+                emit_effect(
+                    self.b,
+                    self.f.op(value),
+                    self.f.ty(value),
+                    &[address, operand],
+                );
+            }
+        }
+    }
+
     pub(super) fn can_combine(&self, value: Value, op: AtomicOp) -> bool {
         let is_shared = self.tile.lanes > 1 && self.shape(self.f.args(value)[0]).is_scalar();
         is_shared && matches!(op, AtomicOp::Apply(op) if merging(op, 32).is_some())

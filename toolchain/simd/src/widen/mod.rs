@@ -108,6 +108,7 @@ impl Widener<'_, '_> {
                 &Op::Atomic(op, ordering) if self.can_combine(value, op) => {
                     self.combined_atomic(value, op, ordering);
                 }
+                Op::Atomic(..) if self.can_unroll(value) => self.unrolled_atomic(value),
                 &Op::SubGroup(op) => self.sub_group(value, op),
                 op if op.needs_mask() => self.serial(value, &instructions[position..]),
                 Op::Result(_) => {}
