@@ -126,7 +126,12 @@ pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
     let text = write::write(&program, &exports, job.target)?;
     let pipeline = match is_gpu {
         true => passes::for_gpu(job.effort),
-        false => passes::for_cpu(job.effort),
+        false => {
+            let blocks = exports
+                .iter()
+                .map(|it| it.function.reverse_postorder().len());
+            passes::for_cpu(job.effort, blocks.max().unwrap_or(0))
+        }
     };
     let compile = |emit| codegen::compile(&text, job.target, &pipeline, emit);
     if let Some(keep) = job.keep {

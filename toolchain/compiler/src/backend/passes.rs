@@ -3,6 +3,10 @@
 use crosscl_simd::Effort;
 use inkwell::OptimizationLevel;
 
+/// LLVM's loop and register passes take more than linear time. General code with a function of more
+/// blocks than this does without them, and leaves speed to its variants.
+const MOST_BLOCKS: usize = 1500;
+
 pub struct Pipeline {
     /// In the syntax of `opt -passes`.
     pub passes: &'static str,
@@ -14,10 +18,11 @@ pub struct Pipeline {
 ///
 /// `instcombine`, `instsimplify` and `early-cse` would undo forms that the writer chose: masks that
 /// cross blocks in wide lanes, and 32-bit gather indices in the gather's own block.
-pub fn for_cpu(effort: Effort) -> Pipeline {
+pub fn for_cpu(effort: Effort, most_blocks: usize) -> Pipeline {
     Pipeline {
         passes: "function(sroa,simplifycfg,adce)",
         code_generation: match effort {
+            Effort::Scalar | Effort::Quick if most_blocks > MOST_BLOCKS => OptimizationLevel::None,
             Effort::Scalar | Effort::Quick => OptimizationLevel::Less,
             Effort::Thorough => OptimizationLevel::Default,
         },
