@@ -8,6 +8,7 @@ use std::sync::Once;
 
 use crosscl_simd::Effort;
 use inkwell::module::Module;
+use llvm_sys::LLVMOpcode;
 
 use crate::Error;
 use crate::llvm;
@@ -42,6 +43,14 @@ pub fn optimise(module: &Module, effort: Effort) -> Result<(), Error> {
             "loop-unroll<{level};no-partial;no-runtime;no-peeling;upperbound;full-unroll-max=64>"
         )
     };
+    // Long unrolled code pays by what it does for loads: private arrays reach registers, tables fold,
+    // and neighbours are loaded once. Elsewhere it takes the room of more vectors in flight.
+    let is_load = |node: llvm::Node| node.operation() == Some(LLVMOpcode::LLVMLoad);
+    let has_loads = module
+        .get_functions()
+        .flat_map(llvm::instructions)
+        .any(is_load);
+    let thoroughly = unroll(if has_loads { "O3" } else { "O2" });
     #[rustfmt::skip]
     let passes: &[&str] = match effort {
         Effort::Scalar => &["instsimplify"],
@@ -50,9 +59,9 @@ pub fn optimise(module: &Module, effort: Effort) -> Result<(), Error> {
             COMBINE, "adce", "simplifycfg",
         ],
         Effort::Thorough => &[
-            "early-cse", "sccp", COMBINE, "simplifycfg", HOIST, &unroll("O3"), "sroa",
+            "early-cse", "sccp", COMBINE, "simplifycfg", HOIST, &thoroughly, "sroa",
             "early-cse<memssa>", "correlated-propagation", COMBINE, "simplifycfg", HOIST,
-            &unroll("O3"), "sroa", "gvn", COMBINE, HOIST, "dse", "loop(loop-deletion)", "adce",
+            &thoroughly, "sroa", "gvn", COMBINE, HOIST, "dse", "loop(loop-deletion)", "adce",
             "simplifycfg",
         ],
     };

@@ -16,6 +16,11 @@ use crate::{Effort, Error, check, group};
 /// A tile's instructions, counted once for each of its vectors, stay below this.
 const CODE_BUDGET: usize = 3000;
 
+/// While doubling a tile cuts its time to this share, the code was waiting on its own results, and may
+/// grow to several budgets.
+const WAITING: f64 = 0.62;
+const LATENCY_BUDGETS: usize = 3;
+
 /// Twice the code takes longer to compile, so it must save this much of the time in the kernel's
 /// hottest regions.
 const LEAST_GAIN: f64 = 0.04;
@@ -150,10 +155,11 @@ impl<'a> Search<'a> {
         let edge_time = best.time * EDGE_COST;
         let overall = |trial: &Trial| self.with_edges(trial.body.tile, trial.time, edge_time);
         let needed = 1.0 - LEAST_GAIN / share.max(0.2);
+        let mut budgets = LATENCY_BUDGETS;
         loop {
             let mut winner: Option<Trial> = None;
             for tile in self.neighbours(best.body.tile) {
-                if allows(region, self.setting, tile, 1) {
+                if allows(region, self.setting, tile, budgets) {
                     let trial = self.try_tile(region, tile)?;
                     if overall(&trial) < winner.as_ref().map_or(overall(&best) * needed, overall) {
                         winner = Some(trial);
@@ -164,6 +170,13 @@ impl<'a> Search<'a> {
                 let time = overall(&best);
                 return Ok((best.body, time));
             };
+            if overall(&winner) > overall(&best) * WAITING {
+                if !allows(region, self.setting, winner.body.tile, 1) {
+                    let time = overall(&best);
+                    return Ok((best.body, time));
+                }
+                budgets = 1;
+            }
             best = winner;
         }
     }
