@@ -30,15 +30,21 @@ pub fn for_cpu(effort: Effort, most_blocks: usize) -> Pipeline {
 }
 
 /// The GPU's driver optimises again, but unrolls too late to keep private arrays in registers.
+///
+/// Only loops of known length get `O3`'s unrolling: a warp waits for its longest remainder.
 pub fn for_gpu(effort: Effort) -> Pipeline {
     let passes = match effort {
         Effort::Scalar => "function(sroa,adce)",
         Effort::Quick => {
             "function(sroa,infer-address-spaces,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
-             loop-mssa(loop-rotate,licm),loop-unroll<O2>,sroa,instsimplify,simplifycfg),\
+             loop-mssa(loop-rotate,licm),loop-unroll<O3;no-partial;no-runtime>,loop-unroll<O2>,\
+             sroa,instsimplify,simplifycfg),\
              cgscc(function-attrs)"
         }
-        Effort::Thorough => "function(infer-address-spaces),default<O3>",
+        Effort::Thorough => {
+            "function(infer-address-spaces,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
+             loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3;no-runtime>),default<O2>"
+        }
     };
     Pipeline {
         passes,

@@ -13,8 +13,10 @@ use super::sharing::{Fork, Sharing, instructions, is_load, looping_blocks};
 use crate::backend::cursor::Cursor;
 use crate::backend::program::Program;
 
-/// The most instructions that a bundle's code may have, and the most blocks of a kernel that is tried.
-const MAX_INSTRUCTIONS: usize = 1600;
+/// The members that a bundle may have, each with the most instructions that their kernel may have.
+/// Longer code gains less, and takes long to compile.
+const SIZES: [(u32, usize); 2] = [(MAX_BUNDLE, 200), (2, MAX_INSTRUCTIONS)];
+const MAX_INSTRUCTIONS: usize = 800;
 const MAX_BLOCKS: usize = 160;
 
 /// The most registers that the members' long-lived values may take together.
@@ -104,11 +106,8 @@ fn judge(kernel: &Function, sharing: Sharing) -> Option<(usize, Bundle)> {
     let guarded: usize = (forks.map(|it| instructions(kernel, &it.blocks).count())).sum();
     let size = instructions(kernel, &sharing.order).count() + guarded;
     let registers = varying_registers(kernel, &sharing);
-    let fits = |&members: &u32| {
-        size * members as usize <= MAX_INSTRUCTIONS
-            && registers * u64::from(members) <= MAX_REGISTERS
-    };
-    let members = [MAX_BUNDLE, 2].into_iter().find(fits)?;
+    let fits = |&(members, most): &(u32, usize)| size <= most && registers * u64::from(members) <= MAX_REGISTERS;
+    let (members, _) = SIZES.into_iter().find(fits)?;
     (waits || is_worthwhile).then_some((saved, Bundle { sharing, members }))
 }
 
