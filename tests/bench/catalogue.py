@@ -3,13 +3,14 @@
 A function `case_NAME` in `cases/SET.py` or `cases/SET/AREA.py` makes the job of `kernels/NAME.cl`.
 """
 
+import inspect
 import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from job import Job, Random
+from job import Job
 
 HERE = Path(__file__).resolve().parent
 
@@ -19,14 +20,16 @@ class Case:
     name: str
     # The set comes first, then the area if there is one.
     groups: tuple[str, ...]
-    make: Callable[[Random], Job]
+    make: Callable[..., Job]
 
     @property
     def path(self) -> Path:
         return HERE / "kernels" / f"{self.name}.cl"
 
-    def job(self) -> Job:
-        return self.make(np.random.default_rng(1))
+    def job(self, scale: int = 1) -> Job:
+        """A case that takes a `scale` makes that many times the data."""
+        scales = "scale" in inspect.signature(self.make).parameters
+        return self.make(np.random.default_rng(1), *[scale] * scales)
 
 
 def cases() -> list[Case]:

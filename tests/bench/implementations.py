@@ -12,6 +12,7 @@ from timing import Method, Outcome, Task
 
 # How the libraries of well-known implementations are named.
 NAMES = {"intelocl": "intel", "pocl": "pocl"}
+NVIDIA_LIBRARY = "libnvidia-opencl.so.1"
 
 
 @dataclass
@@ -60,12 +61,14 @@ class Worker:
             "XDG_CACHE_HOME",
             "CROSSCL_CACHE_DIR",
             "POCL_CACHE_DIR",
+            "CUDA_CACHE_PATH",
         ):
             variables[name] = folder
         # Some ICD loaders put the libraries that this names first.
         variables.pop("OCL_ICD_FILENAMES", None)
         variables["PYOPENCL_NO_CACHE"] = "1"
         command = [sys.executable, str(Path(__file__).with_name("worker.py"))]
+        command += ["--gpu"] * self.method.gpu
         return subprocess.Popen(
             command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 import catalogue
 import outside
 from chart import chart
-from implementations import Implementation, Worker, installed_peers, peer
+from implementations import NVIDIA_LIBRARY, Implementation, Worker, installed_peers, peer
 from report import Row, by_set, heading, summary
 from timing import KernelTask, Method
 
@@ -39,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="limit crosscl and Intel's runtime to AVX2, and leave out the other peers",
     )
+    add("--gpu", action="store_true", help="use the GPU, beside NVIDIA's OpenCL, with 16 times the yardstick's data")
     add("--rounds", type=int, default=3, help="the best one counts (default: 3)")
     add(
         "--seconds",
@@ -63,6 +64,8 @@ def parse_arguments() -> argparse.Namespace:
 def choose_implementations(arguments: argparse.Namespace) -> list[Implementation]:
     ours = Implementation("crosscl", str(arguments.library.resolve()))
     installed = {found.name: found for found in installed_peers()}
+    if arguments.gpu:
+        installed = {"nvidia": peer("nvidia", NVIDIA_LIBRARY)}
     peers = []
     for choice in arguments.peer or (["intel"] if arguments.avx2 else installed):
         name, _, library = choice.partition("=")
@@ -90,7 +93,8 @@ def measure_kernel(
     case: catalogue.Case, workers: dict[str, Worker], rounds: int
 ) -> Row:
     row = Row(case.name, case.groups[0], {name: [] for name in workers})
-    source, job = case.path.read_text(), case.job()
+    on_gpu = any(worker.method.gpu for worker in workers.values())
+    source, job = case.path.read_text(), case.job(16 if on_gpu else 1)
     for number in range(rounds):
         for name, worker in workers.items():
             row.outcomes[name].append(
@@ -140,12 +144,13 @@ def main() -> None:
         PROGRAMS, ()
     )
     groups |= {name: ("outside", name.partition("_")[0]) for name in outside.TASKS}
-    chosen = catalogue.choose(groups, arguments.only or [*cases, *PROGRAMS])
+    programs = ["fixed_costs"] if arguments.gpu else PROGRAMS
+    chosen = catalogue.choose(groups, arguments.only or [*cases, *programs])
     implementations = choose_implementations(arguments)
     libraries = [f"{each.name}={each.library}" for each in implementations]
     print(*libraries, sep="\n", flush=True)
 
-    method = Method(arguments.seconds, arguments.cpu_time)
+    method = Method(arguments.seconds, arguments.cpu_time, arguments.gpu)
     workers = {each.name: Worker(each, method) for each in implementations}
     names = [name for name in chosen if name not in PROGRAMS]
     rows = compare(names, cases, workers, arguments.rounds) if names else []
@@ -158,6 +163,7 @@ def main() -> None:
         sys.exit(f"crosscl gave no right result for {', '.join(failed)}")
     for name in PROGRAMS:
         command = [sys.executable, str(catalogue.HERE / name / "run.py"), *libraries]
+        command += ["--gpu"] * arguments.gpu
         if name in chosen and subprocess.call(command):
             sys.exit(f"{name} failed")
 

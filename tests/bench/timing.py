@@ -18,6 +18,7 @@ class Method:
     seconds: float
     # Whether to count the process's CPU time, in which a compiler's process has no part.
     cpu_time: bool
+    gpu: bool = False
 
     def time(self, action: Callable[[], object]) -> float:
         clock = time.process_time if self.cpu_time else time.perf_counter

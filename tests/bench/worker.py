@@ -27,7 +27,8 @@ def main() -> None:
     os.dup2(2, 1)
     warnings.simplefilter("ignore", cl.CompilerWarning)
     # Intel's runtime forgets a context that only a queue refers to.
-    context = cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1])
+    kind = cl.device_type.GPU if sys.argv[1:] == ["--gpu"] else cl.device_type.CPU
+    context = cl.Context(cl.get_platforms()[0].get_devices(kind)[:1])
     queue = open_queue(context)
     tasks = os.fdopen(0, "rb")
     while tasks.peek(1):

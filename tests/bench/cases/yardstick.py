@@ -7,29 +7,29 @@ import numpy as np
 from job import Array, Job, Local, Random, f32, f64, i32, sample, u8, u32
 
 
-def case_triad(rng: Random) -> Job:
-    n = (1 << 23) - 5
+def case_triad(rng: Random, scale: int = 1) -> Job:
+    n = (scale << 23) - 5
     b, c, a = rng.random(n, f32), rng.random(n, f32), np.zeros(n, f32)
     return Job((n + 5,), None, [a, b, c, f32(3), i32(n)], a, b + 3 * c, 1e-6)
 
 
-def matrices(rng: Random) -> tuple[int, Array, Array, Array]:
-    n = 512
+def matrices(rng: Random, scale: int = 1) -> tuple[int, Array, Array, Array]:
+    n = 512 * math.isqrt(scale)
     return n, rng.random((n, n), f32), rng.random((n, n), f32), np.zeros((n, n), f32)
 
 
-def case_sgemm_naive(rng: Random) -> Job:
-    n, a, b, c = matrices(rng)
+def case_sgemm_naive(rng: Random, scale: int = 1) -> Job:
+    n, a, b, c = matrices(rng, scale)
     return Job((n, n), None, [a, b, c, i32(n)], c, a @ b, 1e-4)
 
 
-def case_sgemm_tiled(rng: Random) -> Job:
-    n, a, b, c = matrices(rng)
+def case_sgemm_tiled(rng: Random, scale: int = 1) -> Job:
+    n, a, b, c = matrices(rng, scale)
     return Job((n, n), (16, 16), [a, b, c, i32(n)], c, a @ b, 1e-4)
 
 
-def case_nbody(rng: Random) -> Job:
-    n = 4096
+def case_nbody(rng: Random, scale: int = 1) -> Job:
+    n = 4096 * scale
     pos, acc = rng.random((n, 4), f32), np.zeros((n, 4), f32)
     at = sample(rng, n, 32)
     d = pos[None, :, :3].astype(f64) - pos[at, None, :3]
@@ -40,8 +40,8 @@ def case_nbody(rng: Random) -> Job:
     )
 
 
-def case_black_scholes(rng: Random) -> Job:
-    n = 1 << 21
+def case_black_scholes(rng: Random, scale: int = 1) -> Job:
+    n = scale << 21
     spot, strike, years = (
         rng.uniform(lo, hi, n).astype(f32) for lo, hi in ((5, 30), (1, 100), (0.25, 10))
     )
@@ -61,8 +61,8 @@ def case_black_scholes(rng: Random) -> Job:
     )
 
 
-def case_mandelbrot(rng: Random) -> Job:
-    n = 1024
+def case_mandelbrot(rng: Random, scale: int = 1) -> Job:
+    n = 1024 * math.isqrt(scale)
     out, at = np.zeros((n, n), i32), sample(rng, n, 48)
     c = (np.arange(n) * 3 / n - 2)[None, :] + 1j * (at * 1.5 / n - 0.75)[:, None]
     z, want = np.zeros_like(c), np.zeros(c.shape, i32)
@@ -72,34 +72,34 @@ def case_mandelbrot(rng: Random) -> Job:
     return Job((n, n), None, [out, i32(n), i32(256)], out, want, 0, 0.01, at)
 
 
-def case_reduce(rng: Random) -> Job:
-    n = 1 << 22
+def case_reduce(rng: Random, scale: int = 1) -> Job:
+    n = scale << 22
     x, sums = rng.random(n, f32), np.zeros(n // 256, f32)
     return Job(
         (n,), (256,), [x, sums, Local(1024)], sums, x.reshape(-1, 256).sum(1), 1e-5
     )
 
 
-def case_scan(rng: Random) -> Job:
-    n = 1 << 21
+def case_scan(rng: Random, scale: int = 1) -> Job:
+    n = scale << 21
     x, out = rng.integers(0, 100, n, i32), np.zeros(n, i32)
     return Job((n,), (256,), [x, out], out, x.reshape(-1, 256).cumsum(1))
 
 
-def case_histogram(rng: Random) -> Job:
-    n = 1 << 22
+def case_histogram(rng: Random, scale: int = 1) -> Job:
+    n = scale << 22
     x, bins = rng.integers(0, 256, n, u8), np.zeros(256, u32)
     return Job((n // 64,), (256,), [x, bins, u32(n)], bins, np.bincount(x))
 
 
-def case_transpose(rng: Random) -> Job:
-    n = 2000
+def case_transpose(rng: Random, scale: int = 1) -> Job:
+    n = 2000 * math.isqrt(scale)
     a, out = rng.random((n, n), f32), np.zeros((n, n), f32)
     return Job((n, n), (16, 16), [a, out, i32(n)], out, a.T)
 
 
-def case_convolve(rng: Random) -> Job:
-    w, h = 1917, 1080
+def case_convolve(rng: Random, scale: int = 1) -> Job:
+    w, h = 1917, 1080 * scale
     image, taps, out = (
         rng.random((h, w), f32),
         rng.random((5, 5), f32),
@@ -120,8 +120,8 @@ def case_convolve(rng: Random) -> Job:
     )
 
 
-def case_spmv(rng: Random) -> Job:
-    n = 100_000
+def case_spmv(rng: Random, scale: int = 1) -> Job:
+    n = 100_000 * scale
     starts = np.concatenate([[0], rng.integers(4, 28, n).cumsum()]).astype(i32)
     rows = np.repeat(np.arange(n), np.diff(starts))
     cols = ((rows + rng.integers(-2000, 2000, rows.size)) % n).astype(i32)
@@ -136,8 +136,8 @@ def case_spmv(rng: Random) -> Job:
     )
 
 
-def case_sha1(rng: Random) -> Job:
-    n = 1 << 19
+def case_sha1(rng: Random, scale: int = 1) -> Job:
+    n = scale << 19
     out, at = np.zeros(n, u32), sample(rng, n, 2048)
     want = [
         int.from_bytes(hashlib.sha1(i.to_bytes(4, "big")).digest()[:4], "big")
@@ -146,8 +146,8 @@ def case_sha1(rng: Random) -> Job:
     return Job((n,), None, [out], out, np.array(want, u32), at=at)
 
 
-def case_kmeans(rng: Random) -> Job:
-    n, dims, clusters = 1 << 16, 24, 32
+def case_kmeans(rng: Random, scale: int = 1) -> Job:
+    n, dims, clusters = scale << 16, 24, 32
     points, centres, out = (
         rng.random((n, dims), f32),
         rng.random((clusters, dims), f32),
@@ -167,14 +167,14 @@ def case_kmeans(rng: Random) -> Job:
     )
 
 
-def case_bitonic(rng: Random) -> Job:
-    n = 1 << 19
+def case_bitonic(rng: Random, scale: int = 1) -> Job:
+    n = scale << 19
     x, out = rng.integers(0, 1 << 31, n, u32), np.zeros(n, u32)
     return Job((n,), (256,), [x, out, Local(1024)], out, np.sort(x.reshape(-1, 256)))
 
 
-def case_haversine_double(rng: Random) -> Job:
-    n = 1 << 20
+def case_haversine_double(rng: Random, scale: int = 1) -> Job:
+    n = scale << 20
     lat, lon, out = rng.uniform(-1.5, 1.5, n), rng.uniform(-3, 3, n), np.zeros(n)
     h = (
         np.sin((lat - 0.9) / 2) ** 2
@@ -190,8 +190,8 @@ def case_haversine_double(rng: Random) -> Job:
     )
 
 
-def case_gamma_rgba(rng: Random) -> Job:
-    n = 1920 * 1080
+def case_gamma_rgba(rng: Random, scale: int = 1) -> Job:
+    n = 1920 * 1080 * scale
     pixels, out = rng.integers(0, 256, (n, 4), u8), np.zeros((n, 4), u8)
     at = sample(rng, n, 65536)
     want = np.rint(255 * (pixels[at] / 255) ** 2.2)
@@ -199,8 +199,8 @@ def case_gamma_rgba(rng: Random) -> Job:
     return Job((n,), None, [pixels, out, f32(2.2)], out, want, at=at)
 
 
-def case_sobel_bytes(rng: Random) -> Job:
-    w, h = 3840, 2160
+def case_sobel_bytes(rng: Random, scale: int = 1) -> Job:
+    w, h = 3840, 2160 * scale
     image, out = rng.integers(0, 256, (h, w), u8), np.zeros((h, w), u8)
     at = sample(rng, h - 2, 64) + 1
     above, here, below = (image[at + j].astype(i32) for j in (-1, 0, 1))

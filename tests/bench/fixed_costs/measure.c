@@ -1,4 +1,4 @@
-/* One measurement of the first CPU device, named by the argument. Each line printed is a figure's
+/* One measurement of the first DEVICE_TYPE, named by the argument. Each line printed is a figure's
  * name, a tab and its value. Every result is checked. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
@@ -33,7 +33,7 @@ static void require(int condition, const char *what) {
 static void find_device(void) {
     cl_platform_id platform;
     CHECK(clGetPlatformIDs(1, &platform, NULL));
-    CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL));
+    CHECK(clGetDeviceIDs(platform, DEVICE_TYPE, 1, &device, NULL));
 }
 
 static void open_queue(void) {

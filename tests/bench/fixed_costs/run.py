@@ -52,9 +52,9 @@ def one_round(
         variables = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("CROSSCL_", "POCL_"))
+            if not name.startswith(("CROSSCL_", "POCL_", "OCL_ICD_"))
         }
-        variables |= {"OCL_ICD_VENDORS": str(library), "XDG_CACHE_HOME": cache}
+        variables |= {"OCL_ICD_VENDORS": str(library), "XDG_CACHE_HOME": cache, "CUDA_CACHE_PATH": cache}
         if library.name == "libintelocl.so":
             # It needs the libstdc++ of its own prefix.
             variables["LD_LIBRARY_PATH"] = str(library.parents[1])
@@ -94,18 +94,25 @@ def main() -> None:
     parser.add_argument(
         "--rounds", type=int, default=3, help="the best counts (%(default)s)"
     )
+    parser.add_argument("--gpu", action="store_true", help="measure the first GPU")
     arguments = parser.parse_args()
     pairs = [pair.partition("=") for pair in arguments.libraries]
-    libraries = [(name, Path(path).absolute()) for name, _, path in pairs]
+    # A bare name that is no file here is left for the dynamic loader to find.
+    libraries = [
+        (name, Path(path).absolute() if Path(path).is_file() else Path(path))
+        for name, _, path in pairs
+    ]
     for name, library in libraries:
-        if not library.is_file():
+        if len(library.parts) != 1 and not library.is_file():
             parser.error(f"{name}: {library} is not a file")
+    topics = ["start", "transfers"] if arguments.gpu else list(TOPICS)
+    kind = f"-DDEVICE_TYPE=CL_DEVICE_TYPE_{'GPU' if arguments.gpu else 'CPU'}"
 
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "measure")
         source = Path(__file__).with_name("measure.c")
-        subprocess.run(["cc", "-O2", source, "-lOpenCL", "-o", program], check=True)
-        for topic in arguments.only or TOPICS:
+        subprocess.run(["cc", "-O2", kind, source, "-lOpenCL", "-o", program], check=True)
+        for topic in arguments.only or topics:
             best: dict[str, Figures] = {}
             for _ in range(arguments.rounds):
                 for name, library in libraries[:1] if topic == "scaling" else libraries:
