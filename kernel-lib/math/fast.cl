@@ -20,6 +20,11 @@ DEFINE_NATIVE(log2, "lg2")
 DEFINE_NATIVE(sin, "sin")
 DEFINE_NATIVE(cos, "cos")
 
+// It stands in for sqrt, unless the program asks for correct rounding.
+BUILTIN float __approximate_sqrt(float x) {
+    return APPROXIMATE("sqrt.approx", x);
+}
+
 BUILTIN float native_divide(float x, float y) {
     return x * native_recip(y);
 }

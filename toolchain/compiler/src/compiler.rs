@@ -152,6 +152,7 @@ impl Compiler {
             },
             assumes,
             relaxed_math: options.all.contains(Flags::UNSAFE_MATH),
+            correctly_rounded: options.any.contains(Flags::CORRECTLY_ROUNDED_DIVIDE_SQRT),
             temps,
         };
         let index = self.libraries.index(target)?;

@@ -100,6 +100,11 @@ pub fn for_program(
             options.has(Flags::SINGLE_PRECISION_CONSTANT),
             &["-cl-single-precision-constant"],
         ),
+        // Without this, Clang allows each division an error, which a GPU makes use of.
+        (
+            options.has(Flags::CORRECTLY_ROUNDED_DIVIDE_SQRT),
+            &["-cl-fp32-correctly-rounded-divide-sqrt"],
+        ),
         (
             options.has(Flags::UNIFORM_WORK_GROUP_SIZE),
             &["-cl-uniform-work-group-size"],

@@ -32,6 +32,8 @@ pub struct Plan<'a> {
     pub assumes: &'a Specialisation,
     /// Builtins may be replaced by their relaxed forms.
     pub relaxed_math: bool,
+    /// Single-precision `sqrt` must be correctly rounded.
+    pub correctly_rounded: bool,
     pub temps: &'a Temps,
 }
 
@@ -55,7 +57,10 @@ pub fn kernels<'c>(
     let printf_strings = printf::lower(module, &mut library)?;
     overloads::expand(module, &mut |symbol| library.find(symbol));
     if plan.relaxed_math {
-        overloads::relax(module, &mut |symbol| library.find(symbol));
+        overloads::relax(module, "relaxed", &mut |symbol| library.find(symbol));
+    }
+    if !plan.correctly_rounded {
+        overloads::relax(module, "approximate", &mut |symbol| library.find(symbol));
     }
     link_library(module, library, &names, plan.target)?;
     plan.temps.stage("linked", module)?;

@@ -44,14 +44,14 @@ pub fn expand<'c>(module: &Module<'c>, find: &mut Find<'_, 'c>) {
     }
 }
 
-/// Calls `__relaxed_NAME` in place of each builtin `NAME` that the library has such a form of.
-pub fn relax<'c>(module: &Module<'c>, find: &mut Find<'_, 'c>) {
+/// Calls `__FORM_NAME` in place of each builtin `NAME` that the library has such a form of.
+pub fn relax<'c>(module: &Module<'c>, form: &str, find: &mut Find<'_, 'c>) {
     for function in llvm::declarations(module) {
         let symbol = llvm::name(function);
         let Some((name, parameters)) = mangling::split_name(&symbol) else {
             continue;
         };
-        let name = format!("__relaxed_{name}");
+        let name = format!("__{form}_{name}");
         if let Some(relaxed) = find(&format!("_Z{}{name}{parameters}", name.len())) {
             function.replace_all_uses_with(llvm::declare(module, relaxed));
         }
