@@ -137,6 +137,8 @@ fn bundles_give_the_bits_of_general_code() {
             ("guarded", line().offset(&[5])),
             ("guarded", line().local(&[80])),
             ("stencil", plane()),
+            ("turned", plane()),
+            ("turned", Range::new(&[width / 4, 4 * height])),
             ("product", plane()),
             ("tiled_product", plane().local(&[16, 16])),
             ("sorted_sums", line().local(&[256])),
@@ -167,7 +169,7 @@ fn bundles_give_the_bits_of_general_code() {
     });
     assert_eq!(bundled.result, general.result);
     let count = bundled.stderr.matches("in step").count();
-    assert!(count >= 5, "{}", bundled.stderr);
+    assert!(count >= 6, "{}", bundled.stderr);
 }
 
 #[test]

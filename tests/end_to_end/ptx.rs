@@ -52,6 +52,7 @@ fn bundles_are_chosen_and_assemble() {
     let variants = [
         ("guarded,1d,wide", "4 work-items along x"),
         ("stencil,2d,wide,tall", "4 work-items along y"),
+        ("turned,2d,wide,tall", "4 work-items along x"),
         ("product,2d,wide,tall", "4 work-items along y"),
         (
             "tiled_product,local=16x16,wide,tall",
@@ -76,6 +77,24 @@ fn bundles_are_chosen_and_assemble() {
         let text = String::from_utf8_lossy(&inspected.stdout);
         assert!(text.contains(summary), "{variant}:\n{text}");
     }
+}
+
+#[test]
+fn division_and_roots_are_correctly_rounded_on_request() {
+    let setup = Setup::new();
+    let source = "kernel void k(global float2 *a) { a[0] = sqrt(a[1]) / a[2]; }";
+    setup.write("k.cl", source);
+    let count = |options: &[&str]| {
+        let mut compile = setup.crosscl();
+        compile.args(["compile", "k.cl", "--target", "sm_90", "--emit", "asm"]);
+        let ptx = String::from_utf8(compile.args(options).output().unwrap().stdout).unwrap();
+        ["div.full", "sqrt.approx", "div.rn", "sqrt.rn"].map(|it| ptx.matches(it).count())
+    };
+    assert_eq!(count(&[]), [2, 2, 0, 0]);
+    assert_eq!(
+        count(&["-cl-fp32-correctly-rounded-divide-sqrt"]),
+        [0, 0, 2, 2]
+    );
 }
 
 #[test]

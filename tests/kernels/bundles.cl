@@ -23,6 +23,12 @@ kernel void stencil(BUFFERS) {
     }
 }
 
+// Its accesses are contiguous along y.
+kernel void turned(BUFFERS) {
+    int x = get_global_id(0), y = get_global_id(1), at = x * get_global_size(1) + y;
+    out[at] = in[at] + 3 * in[x] + 5 * in[y];
+}
+
 kernel void product(BUFFERS) {
     int x = get_global_id(0), y = get_global_id(1);
     if (y < height - 18) {

@@ -10,8 +10,9 @@
 //!
 //! With several [lanes](crate::kernel::Schedule::lanes), each block does the work of that many, along
 //! the axis on which the tile has that size, and needs that many times the dynamic shared memory.
-//! Blocks must not overhang along that axis. If it is x and the kernel ignores groups, they must be
-//! whole warps wide. Only variants have several lanes, and general code runs the rest of the range.
+//! Blocks must not overhang along that axis. If it is the long axis of a kernel that ignores groups,
+//! they must be whole warps long. Only variants have several lanes, and general code runs the rest
+//! of the range.
 
 use crate::entry::MEMORY_ALIGNMENT;
 

@@ -46,6 +46,8 @@ macro_rules! driver_api {
     ($($name:ident = $symbol:literal($($parameter:ty),*);)*) => {
         pub struct Api {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> Status,)*
+            /// Drivers before CUDA 11.7 lack it.
+            pub write_word: Option<unsafe extern "C" fn(Handle, Pointer, u32, c_uint) -> Status>,
             _library: Library,
         }
 
@@ -55,6 +57,8 @@ macro_rules! driver_api {
                     // SAFETY: each type is that of the function's declaration in `cuda.h`, and the
                     // library is kept with its functions.
                     $($name: *unsafe { library.get($symbol) }?,)*
+                    // SAFETY: as above.
+                    write_word: unsafe { library.get("cuStreamWriteValue32_v2") }.ok().map(|it| *it),
                     _library: library,
                 })
             }

@@ -10,6 +10,7 @@ use crosscl_core::build::VariantPolicy;
 use crosscl_core::driver::{self, Allocation, DeviceError, DeviceInfo, DeviceKind};
 
 use crate::api::{self, Api, Status};
+use crate::bell::Bell;
 use crate::context::Context;
 use crate::geometry::Limits;
 use crate::memory::{DeviceMemory, PinnedMemory};
@@ -48,6 +49,7 @@ struct Gpu {
 struct Session {
     context: Arc<Context>,
     staging: Arc<Staging>,
+    bell: Arc<Bell>,
 }
 
 /// Gives the target for a GPU, or the reason why there is none.
@@ -181,7 +183,12 @@ impl driver::Device for Gpu {
     fn start(&self) -> Result<Arc<dyn driver::Session>, DeviceError> {
         let context = Arc::new(Context::create(self.api, self.handle, self.limits)?);
         let staging = Arc::new(Staging::new(context.clone()));
-        Ok(Arc::new(Session { context, staging }))
+        let bell = Arc::new(Bell::new(&context)?);
+        Ok(Arc::new(Session {
+            context,
+            staging,
+            bell,
+        }))
     }
 
     fn import_binary(&self, binary: &[u8]) -> Option<Result<Image, DeviceError>> {
@@ -203,7 +210,11 @@ impl driver::Session for Session {
     }
 
     fn create_stream(&self) -> Result<Box<dyn driver::Stream>, DeviceError> {
-        Ok(Box::new(Stream::new(&self.context, self.staging.clone())?))
+        Ok(Box::new(Stream::new(
+            &self.context,
+            self.staging.clone(),
+            self.bell.clone(),
+        )?))
     }
 }
 

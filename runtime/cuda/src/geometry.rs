@@ -76,12 +76,18 @@ impl Limits {
     }
 
     /// The block for a kernel that ignores groups. It need not divide the range.
-    fn free_block(&self, global_size: [u64; 3]) -> [u64; 3] {
+    fn free_block(&self, global_size: [u64; 3], long_axis: u8) -> [u64; 3] {
         let room = self.wanted_threads(global_size);
         let fit = |axis: usize, room: u64| {
             let room = room.min(self.block_size[axis]);
             global_size[axis].min(room).next_power_of_two()
         };
+        if long_axis == 1 {
+            // Threads are numbered along x first, so a warp lies along y only in a narrow block.
+            let y = fit(1, room);
+            let x = fit(0, room / y);
+            return [x, y, fit(2, room / y / x)];
+        }
         let narrow = fit(0, WARP);
         let y = fit(1, room / narrow);
         let z = fit(2, room / narrow / y);
@@ -90,7 +96,7 @@ impl Limits {
 
     fn block(&self, range: &NdRange, schedule: &Schedule) -> [u64; 3] {
         match schedule.ignores_groups {
-            true => self.free_block(range.global_size),
+            true => self.free_block(range.global_size, schedule.long_axis),
             false => range.local_size,
         }
     }
@@ -257,6 +263,12 @@ mod tests {
         assert_eq!(pieces([1_000_003, 1, 1], [1; 3], &schedule), expected);
         let expected = [([0; 3], [1, 1563, 1], [4, 64, 1])];
         assert_eq!(pieces([3, 100_000, 1], [1; 3], &schedule), expected);
+        let turned = Schedule {
+            long_axis: 1,
+            ..schedule
+        };
+        let expected = [([0; 3], [500, 4, 1], [1, 256, 1])];
+        assert_eq!(pieces([500, 1000, 1], [1; 3], &turned), expected);
     }
 
     #[test]

@@ -4,6 +4,7 @@
 //! driver compiles as it loads it. [`crosscl_abi::gpu`] says how kernels are launched.
 
 mod api;
+mod bell;
 mod context;
 mod device;
 mod event;

@@ -9,6 +9,7 @@ use crosscl_core::driver::{
     Tracking, Transfer,
 };
 
+use crate::bell::Bell;
 use crate::context::{Context, Current};
 use crate::event::{Fence, Pool};
 use crate::memory::{DeviceMemory, is_pinned};
@@ -22,6 +23,9 @@ const PROMPT_UPLOAD_BYTES: u64 = 64 << 10;
 pub struct Stream {
     raw: RawStream,
     staging: Arc<Staging>,
+    bell: Arc<Bell>,
+    /// Whether the last thing queued was a kernel. The bell would be slower after anything else.
+    ends_with_kernel: bool,
     plain_events: Arc<Pool>,
     timed_events: Arc<Pool>,
     /// Made for the first kernel that prints.
@@ -43,10 +47,16 @@ fn own(function: &dyn driver::Function) -> Result<&Function, DeviceError> {
 }
 
 impl Stream {
-    pub fn new(context: &Arc<Context>, staging: Arc<Staging>) -> Result<Stream, DeviceError> {
+    pub fn new(
+        context: &Arc<Context>,
+        staging: Arc<Staging>,
+        bell: Arc<Bell>,
+    ) -> Result<Stream, DeviceError> {
         Ok(Stream {
             raw: RawStream::new(context)?,
             staging,
+            bell,
+            ends_with_kernel: false,
             plain_events: Pool::new(context, false),
             timed_events: Pool::new(context, true),
             printf_buffer: None,
@@ -57,7 +67,7 @@ impl Stream {
     ///
     /// As for [`driver::Stream::submit`].
     unsafe fn launch(&self, api: &Current, launch: &Launch) -> Result<(), DeviceError> {
-        let variant = launch.variants.and_then(|it| it.select_queued(launch));
+        let variant = launch.variants.and_then(|it| it.select(launch));
         let (general, function) = (
             own(launch.function)?,
             own(variant.unwrap_or(launch.function))?,
@@ -77,6 +87,8 @@ impl Stream {
                 general.launch(api, self.raw.handle, launch, &rest, buffer)?;
             }
         }
+        // This comes last, so that it overlaps the start of the kernel.
+        launch.variants.inspect(|it| it.charge_queued(launch));
         printing.map_or(Ok(()), |(sink, buffer)| self.print(api, buffer, sink))
     }
 
@@ -125,6 +137,7 @@ impl driver::Stream for Stream {
             let buffer = DeviceMemory::new(&self.raw.context, printf::BUFFER_BYTES as u64)?;
             self.printf_buffer = Some(buffer);
         }
+        self.ends_with_kernel = matches!(operation, Operation::Launch(_)) && !prints;
         let api = self.raw.context.enter()?;
         let record = |pool: &Arc<Pool>| pool.record(&api, self.raw.handle);
         let is_timed = tracking == Tracking::Timing;
@@ -166,6 +179,10 @@ impl driver::Stream for Stream {
     }
 
     fn finish(&mut self) -> Result<(), DeviceError> {
-        self.raw.wait(&self.raw.context.enter()?)
+        let api = self.raw.context.enter()?;
+        match std::mem::take(&mut self.ends_with_kernel) {
+            true => self.bell.wait(&api, &self.raw),
+            false => self.raw.wait(&api),
+        }
     }
 }

@@ -6,6 +6,7 @@
 
 mod analysis;
 mod cleanup;
+mod contiguity;
 mod group;
 pub mod ir;
 mod options;
@@ -15,6 +16,7 @@ mod report;
 mod tile;
 mod widen;
 
+pub use contiguity::contiguous_dimension;
 pub use options::{Effort, Machine, Options};
 
 use crosscl_abi::kernel::{Schedule, Signature};

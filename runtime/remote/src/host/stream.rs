@@ -119,7 +119,8 @@ impl RemoteStream {
     }
 
     fn launch(&self, launch: &Launch<'_>, ending: Ending) -> Result<(), DeviceError> {
-        let variant = launch.variants.and_then(|all| all.select_queued(launch));
+        let variant = launch.variants.and_then(|all| all.select(launch));
+        launch.variants.inspect(|all| all.charge_queued(launch));
         let function: &dyn Any = variant.unwrap_or(launch.function);
         let function = function.downcast_ref::<RemoteFunction>();
         let function = function.ok_or(DeviceError::Unsupported("another driver's kernels"))?;

@@ -182,10 +182,9 @@ impl Variants {
         self.charge_with(launch, Rivals::Near, |_| time);
     }
 
-    /// Both steps at once, for a driver that does not learn how long a launch takes. The time is
-    /// guessed from the size of the launch, and bounded by the time since the one before.
-    pub fn select_queued(&self, launch: &Launch<'_>) -> Option<&dyn Function> {
-        let chosen = self.select(launch);
+    /// Reports a launch that has been queued, for a driver that does not learn how long it takes. The
+    /// time is guessed from the size of the launch, and bounded by the time since the one before.
+    pub fn charge_queued(&self, launch: &Launch<'_>) {
         self.charge_with(launch, Rivals::None, |progress| {
             let now = Instant::now();
             let since = progress.last_queued.replace(now).map(|last| now - last);
@@ -193,7 +192,6 @@ impl Variants {
             let guess = Duration::from_micros(5) + Duration::from_nanos(items);
             since.unwrap_or_default().min(guess)
         });
-        chosen
     }
 
     fn charge_with(

@@ -106,7 +106,9 @@ fn judge(kernel: &Function, sharing: Sharing) -> Option<(usize, Bundle)> {
     let guarded: usize = (forks.map(|it| instructions(kernel, &it.blocks).count())).sum();
     let size = instructions(kernel, &sharing.order).count() + guarded;
     let registers = varying_registers(kernel, &sharing);
-    let fits = |&(members, most): &(u32, usize)| size <= most && registers * u64::from(members) <= MAX_REGISTERS;
+    let fits = |&(members, most): &(u32, usize)| {
+        size <= most && registers * u64::from(members) <= MAX_REGISTERS
+    };
     let (members, _) = SIZES.into_iter().find(fits)?;
     (waits || is_worthwhile).then_some((saved, Bundle { sharing, members }))
 }

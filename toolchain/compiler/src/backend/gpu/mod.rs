@@ -48,9 +48,17 @@ pub fn entry(
         (None, None) => Groups::Uniform,
     };
     let may_bundle = ignores_groups || assumes.local_size.is_some();
-    let axes = (0..3).filter(|&axis| may_bundle && assumes.plentiful[axis]);
+    let long_axis = match ignores_groups {
+        true => crosscl_simd::contiguous_dimension(&kernel, &program.symbols),
+        false => 0,
+    };
+    let axes = [long_axis, 1 - long_axis, 2].map(usize::from).into_iter();
+    let axes = axes.filter(|&axis| may_bundle && assumes.plentiful[axis]);
     let bundle = Bundle::choose(&mut kernel, program, axes);
-    let schedule = schedule(&kernel, ignores_groups, bundle.as_ref());
+    let schedule = Schedule {
+        long_axis,
+        ..schedule(&kernel, ignores_groups, bundle.as_ref())
+    };
 
     let mut prologue = Prologue::new(kernel, program, assumes, groups, bundle.as_ref());
     let parameter_attributes = prologue.take_arguments(signature, is_unaliased, local_bytes);
@@ -124,6 +132,8 @@ fn schedule(kernel: &Function, ignores_groups: bool, bundle: Option<&Bundle>) ->
         lanes,
         tile,
         ignores_groups,
+        reads_global_size: (kernel.values.values())
+            .any(|it| matches!(it.op, Op::Query(Query::GlobalSize, _))),
         specialisable_arguments: specialisable_arguments(kernel, has_loop),
         summary: format!("a thread runs {work}, in blocks {blocks}"),
         ..Schedule::default()

@@ -227,7 +227,9 @@ impl<'a> Prologue<'a> {
         if let Some(bundle) = self.bundle {
             let mut names = Names::default();
             for member in 0..bundle.members {
-                let own = self.member_values(bundle, member, axes, grid).into_iter();
+                let own = self
+                    .member_values(bundle, member, schedule, axes, grid)
+                    .into_iter();
                 names.extend(own.map(|(value, name)| ((value, member), name)));
             }
             bundle.write(&mut self.at, names);
@@ -247,11 +249,12 @@ impl<'a> Prologue<'a> {
         &mut self,
         bundle: &Bundle,
         member: u32,
+        schedule: &Schedule,
         mut axes: [Axis; 3],
         grid: Value,
     ) -> Vec<(Value, Value)> {
         let axis = &mut axes[bundle.sharing.axis];
-        *axis = self.member_axis(bundle, member, *axis);
+        *axis = self.member_axis(bundle, member, schedule, *axis);
         let mut values = self.answers(&axes, grid);
 
         let varying = &bundle.sharing.varying;
@@ -278,7 +281,13 @@ impl<'a> Prologue<'a> {
     }
 
     /// Where a member is along the bundle's axis, given the place of its thread.
-    fn member_axis(&mut self, bundle: &Bundle, member: u32, thread: Axis) -> Axis {
+    fn member_axis(
+        &mut self,
+        bundle: &Bundle,
+        member: u32,
+        schedule: &Schedule,
+        thread: Axis,
+    ) -> Axis {
         let [members, member, warp] = [bundle.members.into(), member.into(), WARP]
             .map(|number| self.at.constant(Type::I32, number));
         if self.groups != Groups::Ignored {
@@ -290,7 +299,7 @@ impl<'a> Prologue<'a> {
                 ..thread
             };
         }
-        if bundle.sharing.axis > 0 {
+        if bundle.sharing.axis != usize::from(schedule.long_axis) {
             let index = self.join(thread.index, members, member);
             return Axis { index, ..thread };
         }
