@@ -9,7 +9,13 @@ from pathlib import Path
 import catalogue
 import outside
 from chart import chart
-from implementations import NVIDIA_LIBRARY, Implementation, Worker, installed_peers, peer
+from implementations import (
+    NVIDIA_LIBRARY,
+    Implementation,
+    Worker,
+    installed_peers,
+    peer,
+)
 from report import Row, by_set, heading, summary
 from timing import KernelTask, Method
 
@@ -39,7 +45,11 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="limit crosscl and Intel's runtime to AVX2, and leave out the other peers",
     )
-    add("--gpu", action="store_true", help="use the GPU, beside NVIDIA's OpenCL, with 16 times the yardstick's data")
+    add(
+        "--gpu",
+        action="store_true",
+        help="use the GPU, beside NVIDIA's OpenCL, with 16 times the yardstick's data",
+    )
     add("--rounds", type=int, default=3, help="the best one counts (default: 3)")
     add(
         "--seconds",

@@ -54,7 +54,11 @@ def one_round(
             for name, value in os.environ.items()
             if not name.startswith(("CROSSCL_", "POCL_", "OCL_ICD_"))
         }
-        variables |= {"OCL_ICD_VENDORS": str(library), "XDG_CACHE_HOME": cache, "CUDA_CACHE_PATH": cache}
+        variables |= {
+            "OCL_ICD_VENDORS": str(library),
+            "XDG_CACHE_HOME": cache,
+            "CUDA_CACHE_PATH": cache,
+        }
         if library.name == "libintelocl.so":
             # It needs the libstdc++ of its own prefix.
             variables["LD_LIBRARY_PATH"] = str(library.parents[1])
@@ -111,7 +115,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "measure")
         source = Path(__file__).with_name("measure.c")
-        subprocess.run(["cc", "-O2", kind, source, "-lOpenCL", "-o", program], check=True)
+        subprocess.run(
+            ["cc", "-O2", kind, source, "-lOpenCL", "-o", program], check=True
+        )
         for topic in arguments.only or topics:
             best: dict[str, Figures] = {}
             for _ in range(arguments.rounds):
