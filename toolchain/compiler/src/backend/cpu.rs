@@ -16,10 +16,15 @@ pub fn entries(
     program: &Program,
     job: &Job,
 ) -> Result<Vec<Entry>, Error> {
+    let mut assumes = job.assumes.clone();
+    let required = signature
+        .required_group_size
+        .filter(|_| signature.uniform_groups_only);
+    assumes.local_size = assumes.local_size.or(required);
     let options = Options {
         machine: Processor::of(job.target).machine(),
         effort: job.effort,
-        assumes: job.assumes.clone(),
+        assumes,
     };
     let groups = crosscl_simd::build_work_groups(kernel, signature, &program.symbols, &options)?;
     let named = groups.into_iter().enumerate().map(|(rank, group)| {

@@ -109,15 +109,20 @@ impl Items<'_> {
 
     /// Whether a wide body gains so much from that that it runs only where it holds.
     fn checks_alignment(&self, wide: &Body) -> bool {
+        use BinaryOp::{AShr, And, LShr, Xor};
         let f = &wide.function;
         let exchanges = |value: Value| {
             let has_id = f
                 .args(value)
                 .iter()
                 .any(|&arg| wide.shapes[arg].stride == Some(1));
-            has_id && matches!(f.op(value), Op::Binary(BinaryOp::Xor, _))
+            let is_bitwise = matches!(f.op(value), Op::Binary(Xor | And | LShr | AShr, _));
+            has_id && is_bitwise && wide.shapes[value].stride.is_none()
         };
-        self.options.assumes.local_size.is_none() && f.instructions().any(exchanges)
+        self.options.assumes.small
+            && self.options.assumes.local_size.is_none()
+            && !self.options.has_sub_groups()
+            && f.instructions().any(exchanges)
     }
 
     /// Runs the narrow body from `corner` up to `limits`.

@@ -5,7 +5,7 @@
 
 use super::Widener;
 use super::parts::Part;
-use crate::ir::{BinaryOp, CastOp, IntPredicate, Op, Query, Type, Value};
+use crate::ir::{BinaryOp, CastOp, IntPredicate, Op, Type, Value};
 
 /// Addresses are followed this deep.
 const DEPTH: u32 = 8;
@@ -63,15 +63,7 @@ impl Widener<'_, '_> {
 
     /// Whether each vector of `id` is known to count up from a multiple of its length.
     fn starts_aligned(&self, id: Value) -> bool {
-        self.shape(id).stride == Some(1)
-            && match *self.f.op(id) {
-                Op::Cast(CastOp::Truncate) => {
-                    self.f.ty(id) == Type::I32 && self.starts_aligned(self.f.args(id)[0])
-                }
-                Op::Query(Query::LocalId, _) => true,
-                Op::Query(Query::GlobalId, _) => self.place.starts_aligned,
-                _ => false,
-            }
+        self.shape(id).stride == Some(1) && self.low_zeros(id, DEPTH) >= self.tile.lanes.ilog2()
     }
 
     /// The lowest address that `part` reaches through `value`.

@@ -112,6 +112,11 @@ impl Widener<'_, '_> {
         let (pattern, is_masked) = (self.pattern(pointer, ty), mask.is_some());
         self.define(value, |w, part| {
             let mask = w.part_mask(mask, !shape.rows, part);
+            if let (Pattern::Scattered, None) = (pattern, mask)
+                && let Some(fixed) = w.find_fixed(pointer, part)
+            {
+                return w.load_fixed(&fixed, ty);
+            }
             match pattern {
                 Pattern::Run(order) => {
                     let lowest = w.lowest(order, pointer, part);
@@ -202,7 +207,14 @@ impl Widener<'_, '_> {
                     self.store_one_lane(pointer, vector, part, mask, access)
                 }
                 Pattern::Scattered if mask.is_some() || shape.stride.is_none() => {
-                    self.scatter(pointer, vector, part, mask, access);
+                    match mask
+                        .is_none()
+                        .then(|| self.find_fixed(pointer, part))
+                        .flatten()
+                    {
+                        Some(fixed) => self.store_fixed(&fixed, vector),
+                        None => self.scatter(pointer, vector, part, mask, access),
+                    }
                 }
                 Pattern::Scattered | Pattern::Separate => {
                     let starts = self.lane_addresses(pointer, 0, part, mask);

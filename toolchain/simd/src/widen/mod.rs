@@ -3,6 +3,7 @@
 mod atomic;
 mod divide;
 mod exchange;
+mod fixed;
 mod interleave;
 mod memory;
 mod parts;

@@ -26,6 +26,10 @@ impl Widener<'_, '_> {
         }
         let addresses = self.vector(pointer, part);
         let Some(mask) = mask else {
+            if let Some(fixed) = self.find_fixed(pointer, part) {
+                let starts = self.fixed_addresses(&fixed).into_iter();
+                return starts.map(|start| self.b.offset_by(start, ahead)).collect();
+            }
             return self.take_apart(addresses, ahead);
         };
         let addresses = self.b.offset_by(addresses, ahead);
