@@ -1,6 +1,7 @@
 // Written by tools/coefficients.py. Change that script, not this file.
 
 #define PI (0x1.921fb54442d18p+1)
+#define PI_LOW (0x1.1a62633145c07p-53)
 #define INVERSE_PI (0x1.45f306dc9c883p-2)
 #define DEGREES_PER_RADIAN (0x1.ca5dc1a63c1f8p+5)
 #define RADIANS_PER_DEGREE (0x1.1df46a2529d39p-6)

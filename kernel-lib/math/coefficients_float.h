@@ -1,6 +1,7 @@
 // Written by tools/coefficients.py. Change that script, not this file.
 
 #define PI (0x1.921fb6p+1f)
+#define PI_LOW (-0x1.777a5cp-24f)
 #define INVERSE_PI (0x1.45f306p-2f)
 #define DEGREES_PER_RADIAN (0x1.ca5dc2p+5f)
 #define RADIANS_PER_DEGREE (0x1.1df46ap-6f)

@@ -1,11 +1,11 @@
 // Inverse trigonometric functions. Each is written once for both units of angle.
 
 typedef struct {
-    real per_radian, right_angle;
+    real per_radian, right_angle, right_angle_low;
 } angle_unit;
 
-#define RADIANS ((angle_unit){1, PI / 2})
-#define HALF_TURNS ((angle_unit){INVERSE_PI, R(0.5)})
+#define RADIANS ((angle_unit){1, PI / 2, PI_LOW / 2})
+#define HALF_TURNS ((angle_unit){INVERSE_PI, R(0.5), 0})
 
 // asin(a) in radians for a up to one half; beyond that, half of acos(a).
 HELPER real folded_asin(real a) {
@@ -32,7 +32,8 @@ HELPER real first_quadrant_angle(angle_unit unit, real y, real x) {
     real ratio = (steep ? x : y) / (steep ? y : x);
     real square = ratio * ratio;
     real angle = mul_add(ratio * square, atan_polynomial(square), ratio) * unit.per_radian;
-    return steep ? unit.right_angle - angle : angle;
+    real complement = unit.right_angle - (angle - unit.right_angle_low);
+    return steep ? complement : angle;
 }
 
 HELPER real atan_in(angle_unit unit, real x) {

@@ -38,9 +38,9 @@ BUILTIN real pow(real x, real y) {
     if (RARELY(((to_bits(x) & SIGN_BIT) | to_bits(result)) > to_bits(REAL_INFINITY))) {
         bool whole = rint(y) == y;
         bool odd = whole & (rint(y / 2) != y / 2);
-        result = (y == 0) | (magnitude(x) == 1) ? 1 : result;
+        result = ((y == 0) | (magnitude(x) == 1)) ? 1 : result;
         result = odd ? with_sign_of(result, x) : result;
-        result = (x < 0) & isfinite(x) & !whole ? REAL_NAN : result;
+        result = ((x < 0) & isfinite(x) & !whole) ? REAL_NAN : result;
     }
     // Programs often square this way, and with a constant y the rest then folds away.
     return y == 2 ? x * x : result;
@@ -63,6 +63,6 @@ BUILTIN real rootn(real x, int n) {
     real y = moderate_reciprocal(degree);
     real lost_from_y = residual(1, y, degree) * y;
     real result = raise(of_x, y, lost_from_y * rounded_log2(of_x));
-    real even_root = (x < 0) | (n == 0) ? REAL_NAN : result;
+    real even_root = ((x < 0) | (n == 0)) ? REAL_NAN : result;
     return n & 1 ? with_sign_of(result, x) : even_root;
 }

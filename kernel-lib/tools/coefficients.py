@@ -233,6 +233,7 @@ def constants(precision: Precision) -> list[str]:
     full = precision.bits
     whole = {
         "PI": mp.pi,
+        "PI_LOW": mp.pi - rounded(mp.pi, full),
         "INVERSE_PI": 1 / mp.pi,
         "DEGREES_PER_RADIAN": 180 / mp.pi,
         "RADIANS_PER_DEGREE": mp.pi / 180,

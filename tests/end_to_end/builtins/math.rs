@@ -280,6 +280,17 @@ fn double_functions_are_within_their_bounds() {
     check(EveryTarget, &functions_of(DOUBLE));
 }
 
+/// Programs' own tests, PyOpenCL's among them, expect more here than the specification does.
+#[test]
+fn steep_arc_tangents_are_within_about_one_unit() {
+    let rows = (0..4096).map(|step| vec![FLOAT.encode(1.6 + f64::from(step) / 1000.0)]);
+    let mut table = Table::with_rows(&[FLOAT], rows.collect());
+    table.bounded("atan(x)", FLOAT, 1.2, |row| {
+        Near(FLOAT.exact(row[0]).atan())
+    });
+    check(Extremes, &[table]);
+}
+
 /// The bounds would allow a sine above 1, of which `asin` or `sqrt(1 - s * s)` then makes NaN.
 #[test]
 fn sines_reach_one_and_never_pass_it() {
