@@ -43,7 +43,9 @@ class Approximation:
     double: Shape | None
 
 
-def power_tail(name: str, base: mpf, limit: float, terms: tuple[int, int | None]) -> Approximation:
+def power_tail(
+    name: str, base: mpf, limit: float, terms: tuple[int, int | None]
+) -> Approximation:
     """(base^x - 1) / x."""
     interval = (-limit, limit)
     return Approximation(
@@ -56,7 +58,9 @@ def power_tail(name: str, base: mpf, limit: float, terms: tuple[int, int | None]
     )
 
 
-def odd_tail(name: str, odd: Function, single: Shape | None, double: Shape | None) -> Approximation:
+def odd_tail(
+    name: str, odd: Function, single: Shape | None, double: Shape | None
+) -> Approximation:
     """What follows the first term of an odd function's series."""
     return Approximation(
         name,
@@ -148,7 +152,9 @@ APPROXIMATIONS = [
     odd_tail("rough_tan", mp.tan, ((0, 0.79**2), 1, 2), None),
     odd_tail("asin", mp.asin, ((0, 0.25), 5, 1), ((0, 0.25), 12, 1)),
     odd_tail("atan", mp.atan, ((0, 1), 8, 1), ((0, 1), 19, 1)),
-    odd_tail("sinh", mp.sinh, (EXP_REMAINDER_SQUARED, 2, 1), (EXP_REMAINDER_SQUARED, 5, 1)),
+    odd_tail(
+        "sinh", mp.sinh, (EXP_REMAINDER_SQUARED, 2, 1), (EXP_REMAINDER_SQUARED, 5, 1)
+    ),
     Approximation(
         "cosh",
         "(cosh(r) - 1) / r^2, where x = r^2",
@@ -200,7 +206,9 @@ APPROXIMATIONS = [
     Approximation(
         "stirling",
         "y (lgamma(y) - (y - 1/2) log(y) + y - log(2 pi) / 2), where x = 1 / y^2",
-        lambda x: (stirling_excess(1 / mp.sqrt(x)) - mp.log(2 * mp.pi) / 2) / mp.sqrt(x),
+        lambda x: (
+            (stirling_excess(1 / mp.sqrt(x)) - mp.log(2 * mp.pi) / 2) / mp.sqrt(x)
+        ),
         lambda x: mp.sqrt(x) / 8,
         ((0, 1 / 64), 2, 1),
         ((0, 1 / 64), 5, 1),
@@ -222,11 +230,16 @@ def pieces(value: mpf, widths: list[int]) -> list[mpf]:
 
 
 def defines(constants: dict[str, mpf], precision: Precision) -> list[str]:
-    return [f"#define {name} ({literal(value, precision)})" for name, value in constants.items()]
+    return [
+        f"#define {name} ({literal(value, precision)})"
+        for name, value in constants.items()
+    ]
 
 
 def split(name: str, value: mpf, widths: list[int]) -> dict[str, mpf]:
-    return {f"{name}_{index}": piece for index, piece in enumerate(pieces(value, widths), 1)}
+    return {
+        f"{name}_{index}": piece for index, piece in enumerate(pieces(value, widths), 1)
+    }
 
 
 def constants(precision: Precision) -> list[str]:
@@ -286,7 +299,10 @@ def turns_table(precision: Precision) -> list[str]:
 
 
 def horner(variable: str, coefficients: list[str], x: str) -> list[str]:
-    steps = [f"    {variable} = mul_add({variable}, {x}, {term});" for term in coefficients[-2::-1]]
+    steps = [
+        f"    {variable} = mul_add({variable}, {x}, {term});"
+        for term in coefficients[-2::-1]
+    ]
     return [f"    real {variable} = {coefficients[-1]};", *steps]
 
 
@@ -305,17 +321,23 @@ def polynomial(name: str, coefficients: list[mpf], precision: Precision) -> list
     return [f"HELPER real {name}(real x) {{", *body, "}"]
 
 
-def approximation(wanted: Approximation, shape: Shape, precision: Precision) -> list[str]:
+def approximation(
+    wanted: Approximation, shape: Shape, precision: Precision
+) -> list[str]:
     interval, above, below = shape
-    found = fit(wanted.function, wanted.weight, interval, (above, below), precision.bits)
+    found = fit(
+        wanted.function, wanted.weight, interval, (above, below), precision.bits
+    )
     error = float(mp.ldexp(found.worst_error, precision.bits))
+    span = f"[{interval[0]:.4g}, {interval[1]:.4g}]"
     comment = [
         f"// {wanted.formula}.",
-        f"// On [{interval[0]:.4g}, {interval[1]:.4g}] it adds a relative error of "
-        f"{error:.2g} * 2^-{precision.bits}.",
+        f"// On {span} it adds a relative error of {error:.2g} * 2^-{precision.bits}.",
     ]
     if below == 1:
-        return comment + polynomial(f"{wanted.name}_polynomial", found.numerator, precision)
+        return comment + polynomial(
+            f"{wanted.name}_polynomial", found.numerator, precision
+        )
     numerator = polynomial(f"{wanted.name}_numerator", found.numerator, precision)
     denominator = polynomial(f"{wanted.name}_denominator", found.denominator, precision)
     return [*comment, *numerator, "", *denominator]
@@ -336,7 +358,9 @@ def header(precision: Precision) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if a header is out of date")
+    parser.add_argument(
+        "--check", action="store_true", help="fail if a header is out of date"
+    )
     check = parser.parse_args().check
     for precision in (FLOAT, DOUBLE):
         path = MATH / f"coefficients_{precision.name}.h"
@@ -344,7 +368,9 @@ def main() -> None:
         if not check:
             path.write_text(text)
         elif path.read_text() != text:
-            sys.exit(f"{path} is not what {Path(__file__).name} derives: run it without --check")
+            sys.exit(
+                f"{path} is not what {Path(__file__).name} derives: run it without --check"
+            )
 
 
 if __name__ == "__main__":

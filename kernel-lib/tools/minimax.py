@@ -32,11 +32,15 @@ def evaluate(coefficients: list[mpf], x: mpf) -> mpf:
     return mp.polyval(coefficients[::-1], x)
 
 
-def least_squares(rows: list[list[mpf]], wanted: list[mpf], bits: int | None) -> list[mpf]:
+def least_squares(
+    rows: list[list[mpf]], wanted: list[mpf], bits: int | None
+) -> list[mpf]:
     """Given `bits`, rounds one unknown at a time and lets the later ones make up for it."""
     columns = list(zip(*rows, strict=True))
     count = len(columns)
-    system = [[mp.fdot(first, second) for second in (*columns, wanted)] for first in columns]
+    system = [
+        [mp.fdot(first, second) for second in (*columns, wanted)] for first in columns
+    ]
     # Eliminating from the last unknown leaves each one in terms of those before it.
     for pivot in reversed(range(count)):
         for above in range(pivot):
@@ -45,7 +49,9 @@ def least_squares(rows: list[list[mpf]], wanted: list[mpf], bits: int | None) ->
             system[above] = [mine - factor * other for mine, other in pairs]
     solution: list[mpf] = []
     for index, equation in enumerate(system):
-        value = (equation[count] - mp.fdot(equation[:index], solution)) / equation[index]
+        value = (equation[count] - mp.fdot(equation[:index], solution)) / equation[
+            index
+        ]
         solution.append(rounded(value, bits) if bits else value)
     return solution
 
@@ -75,12 +81,16 @@ def fit(
 
     for iteration in range(ITERATIONS):
         rows, wanted = [], []
-        for x, value, importance, stress in zip(points, values, weights, emphasis, strict=True):
+        for x, value, importance, stress in zip(
+            points, values, weights, emphasis, strict=True
+        ):
             scale = importance * mp.sqrt(stress) / evaluate(denominator, x)
             row = [scale * x**power for power in range(above)]
             rows.append(row + [-scale * value * x**power for power in range(1, below)])
             wanted.append(scale * value)
-        solution = least_squares(rows, wanted, bits if iteration == ITERATIONS - 1 else None)
+        solution = least_squares(
+            rows, wanted, bits if iteration == ITERATIONS - 1 else None
+        )
         numerator, denominator = solution[:above], [mpf(1), *solution[above:]]
         errors = [
             importance * abs(evaluate(numerator, x) / evaluate(denominator, x) - value)
@@ -88,5 +98,7 @@ def fit(
         ]
         # The denominator gets a few rounds to settle first.
         if below == 1 or iteration >= 3:
-            emphasis = [stress * error for stress, error in zip(emphasis, errors, strict=True)]
+            emphasis = [
+                stress * error for stress, error in zip(emphasis, errors, strict=True)
+            ]
     return Fit(numerator, denominator, max(errors))

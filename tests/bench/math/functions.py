@@ -45,7 +45,9 @@ def fast_forms(prefix: str) -> list[Function]:
 
 FUNCTIONS = [
     *each("acos acospi asin asinpi atanh", "F(x)", UNIT),
-    *each("asinh atan atanpi cos cospi sin sinpi tan tanpi cosh sinh tanh", "F(x)", SMALL),
+    *each(
+        "asinh atan atanpi cos cospi sin sinpi tan tanpi cosh sinh tanh", "F(x)", SMALL
+    ),
     *each("exp exp2 exp10 expm1", "F(x)", SMALL),
     *each("erf erfc", "F(x)", (-4, 4)),
     *each("lgamma tgamma", "F(x)", (0.01, 30)),
@@ -53,7 +55,11 @@ FUNCTIONS = [
     *each("acosh", "F(x)", (1, 1000)),
     *each("log log2 log10 log1p rsqrt sqrt", "F(x)", POSITIVE),
     *each("cbrt ceil fabs floor ilogb logb rint round trunc", "F(x)", WIDE),
-    *each("atan2 atan2pi copysign fdim fmax fmin hypot maxmag minmag nextafter", "F(x, y)", SMALL),
+    *each(
+        "atan2 atan2pi copysign fdim fmax fmin hypot maxmag minmag nextafter",
+        "F(x, y)",
+        SMALL,
+    ),
     *each("fmod remainder", "F(x, y)", WIDE, (1, 10)),
     *each("remquo", "F(x, y, &q) + (q & 7)", WIDE, (1, 10)),
     *each("pow powr", "F(x, y)", POSITIVE),

@@ -28,17 +28,26 @@ kernel void k(global const T *xs, global const T *ys, global const T *zs, global
 }"""
 
 
-def measure(queue: cl.CommandQueue, function: Function, real: str) -> tuple[float, list[float]]:
+def measure(
+    queue: cl.CommandQueue, function: Function, real: str
+) -> tuple[float, list[float]]:
     macros = {"T": real, "ROWS": ROWS, "COLUMNS": COLUMNS, "CALL": function.call}
-    source = "".join(f"#define {name} {value}\n" for name, value in macros.items()) + KERNEL
+    source = (
+        "".join(f"#define {name} {value}\n" for name, value in macros.items()) + KERNEL
+    )
     kernel = cl.Kernel(cl.Program(queue.context, source).build(), "k")
 
     rng, count = np.random.default_rng(1), COLUMNS * ROWS
     dtype = {"float": np.float32, "double": np.float64}[real]
-    reals = [rng.uniform(*ends, count).astype(dtype) for ends in (function.x, function.y, SMALL)]
+    reals = [
+        rng.uniform(*ends, count).astype(dtype)
+        for ends in (function.x, function.y, SMALL)
+    ]
     results = np.zeros(count, dtype)
     arrays = [*reals, rng.integers(3, 10, count, np.int32), results]
-    buffers = [cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for a in arrays]
+    buffers = [
+        cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for a in arrays
+    ]
     kernel.set_args(*buffers)
 
     def launch() -> int:

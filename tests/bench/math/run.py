@@ -23,12 +23,18 @@ Figures = dict[str, tuple[float, list[float]]]
 
 
 def measure(library: str, patterns: list[str], device: str) -> Figures:
-    variables = {"OCL_ICD_VENDORS": library, "PYOPENCL_NO_CACHE": "1", "CROSSCL_DEVICES": device}
+    variables = {
+        "OCL_ICD_VENDORS": library,
+        "PYOPENCL_NO_CACHE": "1",
+        "CROSSCL_DEVICES": device,
+    }
     # Intel's runtime needs the newer libstdc++ that was installed with it.
     if Path(library).name.startswith("libintelocl"):
         variables["LD_LIBRARY_PATH"] = str(Path(library).parents[1])
     command = [sys.executable, "-B", Path(__file__).with_name("measure.py"), *patterns]
-    done = subprocess.run(command, env=os.environ | variables, stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        command, env=os.environ | variables, stdout=subprocess.PIPE, check=True
+    )
     figures: Figures = json.loads(done.stdout)
     return figures
 
@@ -47,10 +53,18 @@ def report(figures: dict[str, Figures]) -> None:
         pairs = zip(results, peer_results, strict=True)
         agree = all(math.isclose(*pair, rel_tol=1e-2, abs_tol=1e-3) for pair in pairs)
         times = (f"{each[case][0]:9.3f}" for each in figures.values())
-        print(f"{case:22}", *times, f"{peer_time / time:8.2f}x", "" if agree else "results differ")
+        print(
+            f"{case:22}",
+            *times,
+            f"{peer_time / time:8.2f}x",
+            "" if agree else "results differ",
+        )
     print()
     for group, ratios in groups.items():
-        mean, worst = geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
+        mean, worst = (
+            geometric_mean(ratios.values()),
+            min(ratios, key=ratios.__getitem__),
+        )
         summary = f"geometric mean {mean:.2f}x, worst {ratios[worst]:.2f}x ({worst})"
         print(f"{group}, {len(ratios)} functions: {summary}")
 
@@ -62,7 +76,11 @@ def main() -> None:
     add = parser.add_argument
     add("implementations", nargs="+", metavar="NAME=LIBRARY")
     add("--only", default="*", help="names of functions, with commas and wildcards")
-    add("--device", default="cpu:variants=eager", help="for CROSSCL_DEVICES (%(default)s)")
+    add(
+        "--device",
+        default="cpu:variants=eager",
+        help="for CROSSCL_DEVICES (%(default)s)",
+    )
     arguments = parser.parse_args()
     libraries = dict(each.partition("=")[::2] for each in arguments.implementations)
     if len(libraries) < 2:
