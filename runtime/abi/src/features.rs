@@ -49,6 +49,9 @@ pub fn extensions(target: &Target) -> Vec<&'static str> {
         ("cl_khr_int64_base_atomics", opencl.int64_atomics),
         ("cl_khr_int64_extended_atomics", opencl.int64_atomics),
         ("cl_khr_fp64", opencl.fp64),
+        ("cl_khr_3d_image_writes", true),
+        ("cl_khr_depth_images", true),
+        ("cl_khr_image2d_from_buffer", true),
     ])
 }
 
@@ -60,6 +63,9 @@ pub fn language_features(target: &Target) -> Vec<&'static str> {
         ("__opencl_c_atomic_scope_device", true),
         ("__opencl_c_fp64", target.opencl.fp64),
         ("__opencl_c_int64", true),
+        ("__opencl_c_images", true),
+        ("__opencl_c_3d_image_writes", true),
+        ("__opencl_c_read_write_images", true),
     ])
 }
 

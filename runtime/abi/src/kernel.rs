@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::image::{ImageAccess, ImageType};
+
 /// A kernel as its source declares it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     pub name: String,
+    /// Those that are [declared](Signature::declared), then the descriptors of the images.
     pub arguments: Vec<Argument>,
     /// The size of the argument block.
     pub block_bytes: u32,
@@ -52,6 +55,10 @@ pub enum ArgumentKind {
     /// A device word that holds an offset into the group's local memory. The driver places these
     /// arguments after [`Kernel::local_bytes`].
     Local,
+    /// The device address of the [image's](crate::image) first pixel.
+    Image(ImageType, ImageAccess),
+    /// The 32 bits that OpenCL C would initialise the sampler with.
+    Sampler,
 }
 
 /// A kernel compiled for one target.

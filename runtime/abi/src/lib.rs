@@ -8,6 +8,7 @@ pub mod entry;
 pub mod features;
 pub mod gpu;
 pub mod il;
+pub mod image;
 pub mod kernel;
 pub mod layout;
 pub mod options;

@@ -25,6 +25,7 @@ pub enum ErrorKind {
     CopyOverlap,
     DependencyFailed,
     DeviceNotFound,
+    ImageFormatMismatch,
     InvalidArgumentIndex,
     InvalidArgumentSize,
     InvalidArgumentValue,
@@ -41,6 +42,9 @@ pub enum ErrorKind {
     InvalidGlobalSize,
     InvalidGroupSize,
     InvalidHostPointer,
+    InvalidImageDescriptor,
+    InvalidImageFormat,
+    InvalidImageSize,
     InvalidItemSize,
     InvalidKernel,
     InvalidKernelArguments,
@@ -67,6 +71,7 @@ pub enum ErrorKind {
     OutOfResources,
     PartitionFailed,
     ProfilingNotAvailable,
+    UnsupportedImageFormat,
 }
 
 impl Error {

@@ -3,12 +3,13 @@
 use std::sync::{Arc, Weak};
 
 use crosscl_abi::entry::MEMORY_ALIGNMENT;
+use crosscl_abi::image::ImageAccess;
 use crosscl_abi::kernel::{Argument, ArgumentKind, Signature};
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use crate::program::{Attachment, LoadedKernel};
-use crate::{Buffer, Device, Header, Program, Result, ensure, error};
+use crate::{Buffer, Device, Header, Program, Result, Sampler, ensure, error};
 
 #[repr(C)]
 pub struct Kernel {
@@ -88,9 +89,7 @@ impl Kernel {
     }
 
     pub fn argument(&self, index: u32) -> Result<&Argument> {
-        let Signature {
-            name, arguments, ..
-        } = self.signature();
+        let (name, arguments) = (&self.signature().name, self.signature().declared());
         let count = arguments.len();
         arguments.get(index as usize).ok_or_else(|| {
             error!(
@@ -136,10 +135,43 @@ impl Kernel {
         self.argument_of_kind(index, &[ArgumentKind::Global, ArgumentKind::Constant])?;
         let mut value = Value::Null;
         if let Some(buffer) = buffer {
+            buffer.check_is_no_image()?;
             (self.program().context()).check_owns(buffer.context(), "buffer")?;
             value = Value::Buffer(Arc::downgrade(buffer));
         }
         self.values()[index as usize] = value;
+        Ok(())
+    }
+
+    pub fn set_image(&self, index: u32, memory: &Arc<Buffer>) -> Result<()> {
+        let Argument { kind, name, .. } = self.argument(index)?;
+        let (found, flags) = (memory.as_image()?.image_type, memory.flags());
+        let access = match *kind {
+            ArgumentKind::Image(wanted, access) if wanted == found => access,
+            _ => {
+                return Err(error!(
+                    InvalidMemoryObject,
+                    "`{name}` takes no {found:?} image"
+                ));
+            }
+        };
+        (self.program().context()).check_owns(memory.context(), "image")?;
+        ensure!(
+            (access == ImageAccess::WriteOnly || flags.kernel_may_read())
+                && (access == ImageAccess::ReadOnly || flags.kernel_may_write()),
+            InvalidArgumentValue,
+            "`{name}` is {}, and the image has {flags:?}",
+            access.name()
+        );
+        self.values()[index as usize] = Value::Buffer(Arc::downgrade(memory));
+        Ok(())
+    }
+
+    pub fn set_sampler(&self, index: u32, sampler: &Sampler) -> Result<()> {
+        self.argument_of_kind(index, &[ArgumentKind::Sampler])?;
+        (self.program().context()).check_owns(sampler.context(), "sampler")?;
+        let bytes = sampler.bits().to_le_bytes();
+        self.values()[index as usize] = Value::Bytes(SmallVec::from_slice(&bytes));
         Ok(())
     }
 
@@ -212,6 +244,6 @@ pub(crate) fn place_local(used: u64, bytes: u64) -> std::ops::Range<u64> {
 }
 
 fn kinds(kernel: &LoadedKernel) -> impl Iterator<Item = ArgumentKind> {
-    let arguments = kernel.description.signature.arguments.iter();
+    let arguments = kernel.description.signature.declared().iter();
     arguments.map(|argument| argument.kind)
 }

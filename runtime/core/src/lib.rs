@@ -18,6 +18,7 @@ mod object;
 pub mod os;
 pub mod program;
 pub mod queue;
+pub mod sampler;
 pub mod settings;
 
 pub use context::{Context, ErrorHandler};
@@ -29,3 +30,4 @@ pub use memory::Buffer;
 pub use object::{Destructors, Header};
 pub use program::Program;
 pub use queue::Queue;
+pub use sampler::Sampler;

@@ -71,7 +71,8 @@ impl RawStream {
             from, to, extent, ..
         } = *transfer;
         let fits = |place: Place| {
-            place.row_pitch <= MAX_PITCH && place.slice_pitch.is_multiple_of(place.row_pitch)
+            (1..=MAX_PITCH).contains(&place.row_pitch)
+                && place.slice_pitch.is_multiple_of(place.row_pitch)
         };
         let side = |place: Place| CopySide {
             memory_type: UNIFIED,

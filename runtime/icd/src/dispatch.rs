@@ -7,12 +7,11 @@ use opencl_sys::cl_platform_id;
 
 use crate::api::absent::{self, refuse};
 use crate::api::{buffer, context, device, device_info, event, il, kernel};
+use crate::api::{image, image_transfer, sampler};
 use crate::api::{launch, platform, program, queue, transfer};
 
 #[rustfmt::skip]
 pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
-    clGetSupportedImageFormats: Some(absent::clGetSupportedImageFormats),
-
     clCreateBuffer: Some(buffer::clCreateBuffer),
     clRetainMemObject: Some(buffer::clRetainMemObject),
     clReleaseMemObject: Some(buffer::clReleaseMemObject),
@@ -47,6 +46,27 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clSetEventCallback: Some(event::clSetEventCallback),
     clCreateUserEvent: Some(event::clCreateUserEvent),
     clSetUserEventStatus: Some(event::clSetUserEventStatus),
+
+    clGetSupportedImageFormats: Some(image::clGetSupportedImageFormats),
+    clCreateImage: Some(image::clCreateImage),
+    clCreateImageWithProperties: Some(image::clCreateImageWithProperties),
+    clCreateImage2D: Some(image::clCreateImage2D),
+    clCreateImage3D: Some(image::clCreateImage3D),
+    clGetImageInfo: Some(image::clGetImageInfo),
+
+    clEnqueueReadImage: Some(image_transfer::clEnqueueReadImage),
+    clEnqueueWriteImage: Some(image_transfer::clEnqueueWriteImage),
+    clEnqueueCopyImage: Some(image_transfer::clEnqueueCopyImage),
+    clEnqueueCopyImageToBuffer: Some(image_transfer::clEnqueueCopyImageToBuffer),
+    clEnqueueCopyBufferToImage: Some(image_transfer::clEnqueueCopyBufferToImage),
+    clEnqueueFillImage: Some(image_transfer::clEnqueueFillImage),
+    clEnqueueMapImage: Some(image_transfer::clEnqueueMapImage),
+
+    clCreateSampler: Some(sampler::clCreateSampler),
+    clCreateSamplerWithProperties: Some(sampler::clCreateSamplerWithProperties),
+    clRetainSampler: Some(sampler::clRetainSampler),
+    clReleaseSampler: Some(sampler::clReleaseSampler),
+    clGetSamplerInfo: Some(sampler::clGetSamplerInfo),
 
     clCreateKernel: Some(kernel::clCreateKernel),
     clCreateKernelsInProgram: Some(kernel::clCreateKernelsInProgram),
@@ -162,29 +182,10 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
 
     clSetDefaultDeviceCommandQueue: refuse!(InvalidOperation, "device queues", A B C),
 
-    clCreateImage2D: refuse!(InvalidOperation, "images", A B C D E F G -> object),
-    clCreateImage3D: refuse!(InvalidOperation, "images", A B C D E F G H I -> object),
-    clGetImageInfo: refuse!(InvalidMemoryObject, "images", A B C D E),
-    clEnqueueReadImage: refuse!(InvalidOperation, "images", A B C D E F G H I J K),
-    clEnqueueWriteImage: refuse!(InvalidOperation, "images", A B C D E F G H I J K),
-    clEnqueueCopyImage: refuse!(InvalidOperation, "images", A B C D E F G H I),
-    clEnqueueCopyImageToBuffer: refuse!(InvalidOperation, "images", A B C D E F G H I),
-    clEnqueueCopyBufferToImage: refuse!(InvalidOperation, "images", A B C D E F G H I),
-    clEnqueueMapImage: refuse!(InvalidOperation, "images", A B C D E F G H I J K -> object),
-    clCreateImage: refuse!(InvalidOperation, "images", A B C D E -> object),
-    clEnqueueFillImage: refuse!(InvalidOperation, "images", A B C D E F G H),
-    clCreateImageWithProperties: refuse!(InvalidOperation, "images", A B C D E F -> object),
-
     clCreatePipe: refuse!(InvalidOperation, "pipes", A B C D E -> object),
     clGetPipeInfo: refuse!(InvalidMemoryObject, "pipes", A B C D E),
 
     clSetProgramReleaseCallback: refuse!(InvalidOperation, "program destructors", A B C),
-
-    clCreateSampler: refuse!(InvalidOperation, "samplers", A B C D -> object),
-    clRetainSampler: refuse!(InvalidSampler, "samplers", A),
-    clReleaseSampler: refuse!(InvalidSampler, "samplers", A),
-    clGetSamplerInfo: refuse!(InvalidSampler, "samplers", A B C D E),
-    clCreateSamplerWithProperties: refuse!(InvalidOperation, "samplers", A B -> object),
 
     clGetKernelSubGroupInfoKHR: refuse!(InvalidOperation, "sub-groups", A B C D E F G H),
     clGetKernelSubGroupInfo: refuse!(InvalidOperation, "sub-groups", A B C D E F G H),

@@ -89,6 +89,7 @@ fn add_fact(assumes: &mut Specialisation, fact: &str, kernel: &Kernel) -> Result
 fn scalar_bits(argument: &Argument, value: &str) -> Option<u64> {
     let size = argument.size as usize;
     let known = Type::named(&argument.type_name).or_else(|| Type::guess(size, value))?;
-    let is_scalar = argument.kind == ArgumentKind::Value && known.lanes == 1;
+    let is_scalar =
+        matches!(argument.kind, ArgumentKind::Value | ArgumentKind::Sampler) && known.lanes == 1;
     known.scalar.parse(value).filter(|_| is_scalar)
 }

@@ -43,6 +43,8 @@ pub enum Error {
         "kernel `{kernel}` takes an argument of type {type_name}, which this device does not have"
     )]
     ArgumentType { kernel: String, type_name: String },
+    #[error("kernel `{0}` chooses an image or a sampler at run time, which OpenCL does not allow")]
+    ImageChoice(String),
     #[error("the arguments of kernel `{0}` take more than 4 GiB")]
     ArgumentSize(String),
     #[error("argument {index} of kernel `{kernel}` is not a scalar, so it cannot be given a value")]

@@ -1,5 +1,6 @@
 //! Reads each kernel's signature from Clang's metadata, and lays out its argument block.
 
+use crosscl_abi::image::{Field, ImageAccess, ImageType};
 use crosscl_abi::kernel::{Argument, ArgumentKind, Signature};
 use inkwell::attributes::AttributeLoc;
 use inkwell::module::Module;
@@ -7,7 +8,7 @@ use inkwell::values::FunctionValue;
 use llvm_sys::LLVMCallConv::LLVMSPIRKERNELCallConv;
 
 use crate::Error;
-use crate::llvm::{self, Layout, Node, NodeType};
+use crate::llvm::{self, Layout, Node, NodeType, Shape};
 
 /// The signatures of the kernels that a module defines, in its order.
 pub fn read_all(module: &Module) -> Result<Vec<Signature>, Error> {
@@ -29,53 +30,82 @@ pub fn struct_type<'c>(kernel: FunctionValue<'c>, index: u32) -> Option<NodeType
 
 fn read<'c>(module: &Module<'c>, kernel: FunctionValue<'c>) -> Result<Signature, Error> {
     let name = llvm::name(kernel);
-    let [names, type_names, qualifiers] = ["name", "type", "type_qual"]
+    let columns = ["name", "type", "type_qual", "base_type", "access_qual"]
         .map(|column| Node::function_metadata(kernel, &format!("kernel_arg_{column}")));
     let mut arguments = Vec::new();
-    let mut end: u64 = 0;
     for (index, parameter) in Node::of(kernel).parameters().into_iter().enumerate() {
-        let text = |column: &[Node]| {
-            column
-                .get(index)
-                .map(|cell| cell.as_text())
-                .unwrap_or_default()
+        let text = |column: &Vec<Node>| column.get(index).map(|cell| cell.as_text());
+        let [own_name, type_name, qualifiers, base_type, access] = columns
+            .each_ref()
+            .map(|column| text(column).unwrap_or_default());
+        let (layout, ty) = (Layout::of(module), parameter.ty());
+        let class = match ty.shape() {
+            Shape::Handle => classify_handle(&base_type, &access, layout.size(ty)),
+            _ => classify(layout, kernel, index as u32, ty),
         };
-        let type_name = text(&type_names);
-        let Some((kind, size, alignment)) =
-            classify(Layout::of(module), kernel, index as u32, parameter.ty())
-        else {
+        let Some((kind, size, alignment)) = class else {
             return Err(Error::ArgumentType {
                 kernel: name,
                 type_name,
             });
         };
-        let offset = end.next_multiple_of(alignment.into());
-        end = offset + size;
-        if end > u32::MAX.into() {
-            return Err(Error::ArgumentSize(name));
-        }
-        let qualifiers = text(&qualifiers);
         arguments.push(Argument {
             kind,
-            offset: offset as u32,
-            size: size as u32,
+            offset: 0,
+            size: u32::try_from(size).map_err(|_| Error::ArgumentSize(name.clone()))?,
             alignment,
-            name: text(&names),
+            name: own_name,
             type_name,
             is_const: qualifiers.contains("const"),
             is_restrict: qualifiers.contains("restrict"),
             is_volatile: qualifiers.contains("volatile"),
         });
     }
+    let images = arguments.iter().filter(|argument| argument.is_image());
+    arguments.extend(Vec::from_iter(images.flat_map(descriptor)));
+    let block_bytes = lay_out(&mut arguments).ok_or_else(|| Error::ArgumentSize(name.clone()))?;
     let uniform = kernel.get_string_attribute(AttributeLoc::Function, "uniform-work-group-size");
     Ok(Signature {
         name,
         arguments,
-        block_bytes: end as u32,
+        block_bytes,
         required_group_size: group_size(kernel, "reqd_work_group_size"),
         attributes: attributes(kernel),
         uniform_groups_only: uniform.is_some_and(|uniform| uniform.get_string_value() != c"false"),
     })
+}
+
+/// Sets the offsets, and gives the size of the block if it can be stated.
+fn lay_out(arguments: &mut [Argument]) -> Option<u32> {
+    arguments.iter_mut().try_fold(0u32, |end, argument| {
+        argument.offset = end.checked_next_multiple_of(argument.alignment)?;
+        argument.offset.checked_add(argument.size)
+    })
+}
+
+fn descriptor(image: &Argument) -> [Argument; Field::ALL.len()] {
+    Field::ALL.map(|field| {
+        let (type_name, size) = field.scalar();
+        Argument {
+            kind: ArgumentKind::Value,
+            size,
+            alignment: size,
+            name: format!("{}.{}", image.name, field.name()),
+            type_name: type_name.to_owned(),
+            ..image.clone()
+        }
+    })
+}
+
+fn classify_handle(type_name: &str, access: &str, word: u64) -> Option<(ArgumentKind, u64, u32)> {
+    if type_name == "sampler_t" {
+        return Some((ArgumentKind::Sampler, 4, 4));
+    }
+    let access = ImageAccess::ALL
+        .into_iter()
+        .find(|it| it.name() == access)?;
+    let kind = ArgumentKind::Image(ImageType::named(type_name)?, access);
+    Some((kind, word, word as u32))
 }
 
 /// An argument's kind, size and alignment, or `None` if devices cannot take it.

@@ -39,7 +39,8 @@ pub enum Direction {
     DeviceToDevice,
 }
 
-/// The first byte of a box, and the distances between its rows and its slices.
+/// The first byte of a box, and the distances between its rows and its slices. Those of a source
+/// may be 0, to repeat one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub address: Address,

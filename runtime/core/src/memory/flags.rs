@@ -87,7 +87,7 @@ impl MemoryFlags {
         Ok(flags)
     }
 
-    fn kernel_may_read(self) -> bool {
+    pub(crate) fn kernel_may_read(self) -> bool {
         !self.contains(Self::WRITE_ONLY)
     }
 

@@ -1,6 +1,7 @@
-//! Buffers and sub-buffers.
+//! Memory objects: buffers, sub-buffers and images.
 
 mod flags;
+pub mod image;
 mod recycler;
 mod storage;
 
@@ -14,15 +15,18 @@ pub use flags::{MapFlags, MemoryFlags};
 pub(crate) use recycler::Recycler;
 pub(crate) use storage::{Access, Location, Storage};
 
+use self::image::Image;
 use crate::driver::Address;
 use crate::{Context, Destructors, Header, Result, ensure, error};
 
+/// Any memory object. An image is a buffer that knows where its pixels lie.
 #[repr(C)]
 pub struct Buffer {
     header: Header,
     flags: MemoryFlags,
     /// The part of the storage that the buffer covers.
     range: Range<u64>,
+    image: Option<Image>,
     /// The property list as the application gave it.
     properties: Vec<u64>,
     mappings: Mutex<Vec<Mapping>>,
@@ -42,7 +46,31 @@ pub(crate) struct Mapping {
     pub address: Address,
     /// Within the storage.
     pub range: Range<u64>,
+    /// `None` if all of the range is mapped.
+    pub rows: Option<Rows>,
     pub flags: MapFlags,
+}
+
+/// A box of bytes with gaps between its rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    pub extent: [u64; 3],
+    pub pitches: (u64, u64),
+}
+
+fn max_allocation_bytes(context: &Context) -> u64 {
+    let limits = (context.devices().iter()).map(|device| device.info().max_allocation_bytes);
+    limits.max().unwrap_or(0)
+}
+
+fn check_host_memory(flags: MemoryFlags, host_memory: Address) -> Result<()> {
+    ensure!(
+        (host_memory != 0)
+            == flags.intersects(MemoryFlags::USE_HOST_PTR | MemoryFlags::COPY_HOST_PTR),
+        InvalidHostPointer,
+        "host pointer {host_memory:#x} does not go with {flags:?}"
+    );
+    Ok(())
 }
 
 impl Buffer {
@@ -59,23 +87,23 @@ impl Buffer {
         host_memory: Address,
         properties: Vec<u64>,
     ) -> Result<Arc<Self>> {
-        let limits = (context.devices().iter()).map(|device| device.info().max_allocation_bytes);
-        let limit = limits.max().unwrap_or(0);
+        let limit = max_allocation_bytes(context);
         ensure!(
             (1..=limit).contains(&bytes),
             InvalidBufferSize,
             "a buffer must have from 1 to {limit} bytes, not {bytes}"
         );
-        ensure!(
-            (host_memory != 0)
-                == flags.intersects(MemoryFlags::USE_HOST_PTR | MemoryFlags::COPY_HOST_PTR),
-            InvalidHostPointer,
-            "host pointer {host_memory:#x} does not go with {flags:?}"
-        );
+        check_host_memory(flags, host_memory)?;
         // SAFETY: the caller vouches for the memory.
         let storage = unsafe { Storage::new(context, bytes, flags, host_memory) }?;
         let backing = Backing::Own(storage);
-        Ok(Self::with_backing(backing, flags, 0..bytes, properties))
+        Ok(Self::with_backing(
+            backing,
+            flags,
+            0..bytes,
+            properties,
+            None,
+        ))
     }
 
     pub fn sub_buffer(
@@ -84,6 +112,7 @@ impl Buffer {
         offset: u64,
         bytes: u64,
     ) -> Result<Arc<Self>> {
+        self.check_is_no_image()?;
         ensure!(
             self.parent().is_none(),
             InvalidMemoryObject,
@@ -98,7 +127,7 @@ impl Buffer {
             "offset {offset} is not a multiple of {MEMORY_ALIGNMENT}"
         );
         let backing = Backing::Parent(self.clone());
-        Ok(Self::with_backing(backing, flags, range, Vec::new()))
+        Ok(Self::with_backing(backing, flags, range, Vec::new(), None))
     }
 
     fn with_backing(
@@ -106,11 +135,13 @@ impl Buffer {
         flags: MemoryFlags,
         range: Range<u64>,
         properties: Vec<u64>,
+        image: Option<Image>,
     ) -> Arc<Self> {
         Arc::new(Self {
             header: Header::default(),
             flags,
             range,
+            image,
             properties,
             mappings: Mutex::default(),
             destructors: Destructors::default(),
@@ -132,7 +163,7 @@ impl Buffer {
 
     /// Where a sub-buffer starts in its parent.
     pub fn offset(&self) -> u64 {
-        self.range.start
+        self.image.map_or(self.range.start, |_| 0)
     }
 
     pub fn parent(&self) -> Option<&Arc<Buffer>> {
@@ -188,15 +219,15 @@ impl Buffer {
 
     /// Ends one of the mappings at `address`. There may be several, and the application cannot say
     /// which it means, so the result covers what any of them may have written.
-    pub(crate) fn remove_mapping(&self, address: Address) -> Result<Option<Range<u64>>> {
+    pub(crate) fn remove_mapping(&self, address: Address) -> Result<Option<Mapping>> {
         let mut mappings = self.mappings.lock();
         let is_here = |mapping: &Mapping| mapping.address == address;
         let last = (mappings.iter().rposition(is_here))
             .ok_or_else(|| error!(InvalidValue, "the buffer is not mapped at {address:#x}"))?;
         let written = (mappings.iter())
             .filter(|mapping| is_here(mapping) && mapping.flags.may_write())
-            .map(|mapping| mapping.range.clone())
-            .max_by_key(|range| range.end);
+            .max_by_key(|mapping| mapping.range.end)
+            .cloned();
         mappings.remove(last);
         Ok(written)
     }

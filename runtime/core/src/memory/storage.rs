@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rangemap::RangeSet;
 
-use super::MemoryFlags;
+use super::{MemoryFlags, Rows};
 use crate::driver::{Address, Allocation, Direction, Transfer};
 use crate::os::HostMemory;
 use crate::{Context, Result};
@@ -229,17 +229,18 @@ impl Storage {
 
     fn transfer(&self, device: usize, direction: Direction, range: &Range<u64>) -> Result<()> {
         tracing::debug!("migrating bytes {range:?} of a buffer: {direction:?}, device {device}");
-        let transfer = self.mirror(device, direction, range)?;
+        let transfer = self.mirror(device, direction, range, None)?;
         // SAFETY: the range lies within both copies, which `self` owns.
         unsafe { self.context.transfer_now(device, transfer) }
     }
 
-    /// The transfer of a range between the host's copy and a device's.
+    /// The transfer of a range, or of some rows in it, between the host's copy and a device's.
     pub(crate) fn mirror(
         &self,
         device: usize,
         direction: Direction,
         range: &Range<u64>,
+        rows: Option<Rows>,
     ) -> Result<Transfer> {
         let on_host = self.address(Location::Host)? + range.start;
         let on_device = self.address(Location::Device(device))? + range.start;
@@ -248,7 +249,14 @@ impl Storage {
             _ => (on_device, on_host),
         };
         let bytes = range.end - range.start;
-        Ok(Transfer::linear(direction, from, to, bytes))
+        let mut transfer = Transfer::linear(direction, from, to, bytes);
+        if let Some(Rows { extent, pitches }) = rows {
+            transfer.extent = extent;
+            for place in [&mut transfer.from, &mut transfer.to] {
+                (place.row_pitch, place.slice_pitch) = pitches;
+            }
+        }
+        Ok(transfer)
     }
 }
 

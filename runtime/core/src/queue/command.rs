@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::driver::{Address, Direction, Launch, NdRange, Operation, Progress, Stream};
 use crate::driver::{Tracking, Transfer};
-use crate::memory::{Access, Location};
+use crate::memory::{Access, Location, Rows};
 use crate::program::LoadedKernel;
 use crate::{Buffer, Event, Result};
 
@@ -26,6 +26,13 @@ pub enum CommandKind {
     Map,
     Unmap,
     Migrate,
+    ReadImage,
+    WriteImage,
+    CopyImage,
+    ImageToBuffer,
+    BufferToImage,
+    FillImage,
+    MapImage,
     Marker,
     Barrier,
 }
@@ -59,6 +66,11 @@ pub(super) enum Action {
     /// The command only orders others, or only has uses.
     Nothing,
     Transfer(Transfer),
+    /// A transfer from bytes that the command owns.
+    Upload {
+        transfer: Transfer,
+        _source: Vec<u8>,
+    },
     Fill {
         address: Address,
         bytes: u64,
@@ -68,6 +80,7 @@ pub(super) enum Action {
     /// Copies the command's one use from a device to the host, unless the host's copy is current.
     Download {
         device: usize,
+        rows: Option<Rows>,
     },
     /// A function of the application's. It is taken when it runs.
     Call(Option<Box<dyn FnOnce() + Send>>),
@@ -97,7 +110,9 @@ impl Action {
     fn operation(&self) -> Option<Operation<'_>> {
         match self {
             Self::Nothing | Self::Download { .. } | Self::Call(_) => None,
-            Self::Transfer(transfer) => Some(Operation::Transfer(*transfer)),
+            Self::Transfer(transfer) | Self::Upload { transfer, .. } => {
+                Some(Operation::Transfer(*transfer))
+            }
             Self::Fill {
                 address,
                 bytes,
@@ -159,12 +174,12 @@ impl Command {
 
     /// Only now is it known where the bytes are.
     fn resolve_download(&mut self) -> Result<()> {
-        let (Action::Download { device }, [used]) = (&self.action, &mut self.uses[..]) else {
+        let (Action::Download { device, rows }, [used]) = (&self.action, &mut self.uses[..]) else {
             return Ok(());
         };
         let storage = used.buffer.storage();
         if storage.is_stale(&used.range, Location::Host) {
-            let download = storage.mirror(*device, Direction::DeviceToHost, &used.range)?;
+            let download = storage.mirror(*device, Direction::DeviceToHost, &used.range, *rows)?;
             self.action = Action::Transfer(download);
         } else {
             used.location = Location::Host;

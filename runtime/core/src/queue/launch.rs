@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crosscl_abi::kernel::{Argument, ArgumentKind};
+use crosscl_abi::image::{Field, ImageAccess};
+use crosscl_abi::kernel::{Argument, ArgumentKind, Signature};
 use smallvec::{SmallVec, smallvec};
 
 use super::command::KernelLaunch;
@@ -83,6 +84,7 @@ impl Queue {
         for (argument, value) in arguments.iter().zip(kernel.values().iter()) {
             self.bind(argument, value, &mut launch, &mut uses)?;
         }
+        describe_images(&loaded.description.signature, &uses, &mut launch.arguments);
         ensure!(
             launch.local_bytes <= device.local_memory_bytes,
             OutOfResources,
@@ -132,8 +134,11 @@ impl Queue {
                     error!(InvalidKernelArguments, "the buffer in `{name}` is released")
                 })?;
                 // `const` is no promise, since a kernel may cast it away.
-                let may_write =
-                    argument.kind == ArgumentKind::Global && buffer.flags().kernel_may_write();
+                let may_write = match argument.kind {
+                    ArgumentKind::Global => buffer.flags().kernel_may_write(),
+                    ArgumentKind::Image(_, access) => access != ImageAccess::ReadOnly,
+                    _ => false,
+                };
                 let bytes = buffer.bytes();
                 let used = Use {
                     range: buffer.whole(),
@@ -154,6 +159,23 @@ impl Queue {
         // Every device is little-endian, so a narrower word is a prefix of this one.
         slot.copy_from_slice(&word.to_le_bytes()[..slot.len()]);
         Ok(())
+    }
+}
+
+/// Writes the descriptors of the images among a launch's uses.
+fn describe_images(signature: &Signature, uses: &Uses, block: &mut [u8]) {
+    let mut images = uses
+        .iter()
+        .filter_map(|used| used.buffer.image())
+        .peekable();
+    if images.peek().is_none() {
+        return;
+    }
+    for (image, descriptor) in images.zip(signature.descriptors()) {
+        for (field, argument) in Field::ALL.into_iter().zip(descriptor) {
+            let slot = &mut block[argument.offset as usize..][..argument.size as usize];
+            slot.copy_from_slice(&image.field(field).to_le_bytes()[..slot.len()]);
+        }
     }
 }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
+use super::rect::Rect;
 use super::{Action, CommandKind, Enqueued, Order, Queue, Use, Uses};
 use crate::driver::{Address, Direction};
-use crate::memory::{Access, Location, MapFlags, Mapping};
+use crate::memory::{Access, Location, MapFlags, Mapping, Rows};
 use crate::{Buffer, Event, Result, ensure};
 
 bitflags::bitflags! {
@@ -28,8 +29,29 @@ impl Queue {
         bytes: u64,
         order: Order<'_>,
     ) -> Result<(Address, Option<Arc<Event>>)> {
-        let mut used = self.use_part(buffer, offset, bytes, Access::Read)?;
-        ensure!(bytes > 0, InvalidValue, "an empty region cannot be mapped");
+        buffer.check_is_no_image()?;
+        let (rect, extent) = (Rect::linear(offset, bytes), [bytes, 1, 1]);
+        self.map_box(CommandKind::Map, buffer, flags, rect, extent, order)
+    }
+
+    /// Only the box's own bytes move, since those between its rows may be in use elsewhere.
+    pub(super) fn map_box(
+        self: &Arc<Self>,
+        kind: CommandKind,
+        buffer: &Arc<Buffer>,
+        flags: MapFlags,
+        rect: Rect,
+        extent: [u64; 3],
+        order: Order<'_>,
+    ) -> Result<(Address, Option<Arc<Event>>)> {
+        let mut used = self.use_part(buffer, rect.offset, rect.span, Access::Read)?;
+        ensure!(
+            rect.span > 0,
+            InvalidValue,
+            "an empty region cannot be mapped"
+        );
+        let pitches = rect.pitches;
+        let rows = (!rect.is_unbroken(extent)).then_some(Rows { extent, pitches });
         let allowed = buffer.flags();
         let writes = flags.intersects(MapFlags::WRITE | MapFlags::WRITE_INVALIDATE_REGION);
         ensure!(
@@ -41,18 +63,19 @@ impl Queue {
         let mapping = Mapping {
             address: buffer.storage().address(Location::Host)? + used.range.start,
             range: used.range.clone(),
+            rows,
             flags,
         };
         let action = match self.location {
-            _ if flags == MapFlags::WRITE_INVALIDATE_REGION => {
+            _ if flags == MapFlags::WRITE_INVALIDATE_REGION && rows.is_none() => {
                 // With the other copies stale, no migration can write over the application's bytes.
                 (used.location, used.access) = (Location::Host, Access::Overwrite);
                 Action::Nothing
             }
             Location::Host => Action::Nothing,
-            Location::Device(device) => Action::Download { device },
+            Location::Device(device) => Action::Download { device, rows },
         };
-        let event = self.enqueue(CommandKind::Map, action, smallvec![used], order)?;
+        let event = self.enqueue(kind, action, smallvec![used], order)?;
         let address = mapping.address;
         buffer.add_mapping(mapping);
         Ok((address, event))
@@ -67,13 +90,14 @@ impl Queue {
         let mut used = self.use_part(buffer, 0, 0, Access::Overwrite)?;
         self.check_order(order)?;
         let mut action = Action::Nothing;
-        if let Some(written) = buffer.remove_mapping(address)? {
+        if let Some(Mapping { range, rows, .. }) = buffer.remove_mapping(address)? {
             if let Location::Device(device) = self.location {
                 let storage = buffer.storage();
-                let upload = storage.mirror(device, Direction::HostToDevice, &written)?;
+                let upload = storage.mirror(device, Direction::HostToDevice, &range, rows)?;
                 action = Action::Transfer(upload);
             }
-            used.range = written;
+            used.range = range;
+            used.access = rows.map_or(Access::Overwrite, |_| Access::Modify);
         }
         self.enqueue(CommandKind::Unmap, action, smallvec![used], order)
     }

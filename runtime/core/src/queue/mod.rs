@@ -1,6 +1,7 @@
 //! Command queues. Each `enqueue` method validates a command once, and copies what it needs.
 
 mod command;
+mod image;
 mod launch;
 mod map;
 mod rect;
@@ -13,6 +14,7 @@ use std::thread::JoinHandle;
 
 pub use command::CommandKind;
 use command::{Action, Command, Use, Uses};
+pub use image::{HostPixels, Region};
 pub use launch::RequestedRange;
 pub use map::MigrationFlags;
 pub use rect::RectLayout;

@@ -1,6 +1,7 @@
 //! The geometry of the commands that copy a box of bytes.
 
 use crate::driver::{Address, Place, Transfer};
+use crate::memory::Access;
 use crate::{Result, ensure, error};
 
 /// Where a box lies in some memory, as the application states it. A pitch of 0 means tightly packed.
@@ -21,6 +22,14 @@ pub(super) struct Rect {
     pub pitches: (u64, u64),
 }
 
+/// The two sides of a copy.
+#[derive(Clone, Copy)]
+pub(super) struct Boxes {
+    pub source: Rect,
+    pub destination: Rect,
+    pub extent: [u64; 3],
+}
+
 impl RectLayout {
     pub(super) fn resolve(&self, extent: [u64; 3]) -> Result<Rect> {
         ensure!(
@@ -28,7 +37,7 @@ impl RectLayout {
             InvalidValue,
             "region {extent:?} is empty"
         );
-        let [width, height, depth] = extent;
+        let [width, height, _] = extent;
         let overflow = || error!(InvalidValue, "region {extent:?} at {self:?} overflows");
         let stated_or = |stated, packed| if stated == 0 { packed } else { stated };
 
@@ -46,22 +55,51 @@ impl RectLayout {
             "slice pitch {slice_pitch} is not {height} or more whole rows of {row_pitch}"
         );
 
-        let distance = |[x, y, z]: [u64; 3]| {
-            let rows = y.checked_mul(row_pitch)?;
-            let slices = z.checked_mul(slice_pitch)?;
-            x.checked_add(rows)?.checked_add(slices)
-        };
-        let offset = distance(self.origin).ok_or_else(overflow)?;
-        let span = distance([width, height - 1, depth - 1]).ok_or_else(overflow)?;
-        Ok(Rect {
-            offset,
-            span,
-            pitches: (row_pitch, slice_pitch),
-        })
+        Rect::new(self.origin, extent, (row_pitch, slice_pitch))
+    }
+}
+
+impl Boxes {
+    pub fn reversed(self) -> Boxes {
+        Boxes {
+            source: self.destination,
+            destination: self.source,
+            extent: self.extent,
+        }
     }
 }
 
 impl Rect {
+    /// `extent` must not be empty.
+    pub fn new(origin: [u64; 3], extent: [u64; 3], pitches: (u64, u64)) -> Result<Self> {
+        let distance = |[x, y, z]: [u64; 3]| {
+            let rows = y.checked_mul(pitches.0)?;
+            let slices = z.checked_mul(pitches.1)?;
+            x.checked_add(rows)?.checked_add(slices)
+        };
+        let [width, height, depth] = extent;
+        let (offset, span) = (distance(origin).zip(distance([width, height - 1, depth - 1])))
+            .ok_or_else(|| error!(InvalidValue, "region {extent:?} at {origin:?} overflows"))?;
+        Ok(Self {
+            offset,
+            span,
+            pitches,
+        })
+    }
+
+    /// Whether there is nothing between the rows.
+    pub fn is_unbroken(&self, extent: [u64; 3]) -> bool {
+        self.span == extent.iter().product()
+    }
+
+    /// A write leaves the bytes between the rows as they were.
+    pub fn write_access(&self, extent: [u64; 3]) -> Access {
+        match self.is_unbroken(extent) {
+            true => Access::Overwrite,
+            false => Access::Modify,
+        }
+    }
+
     pub fn linear(offset: u64, bytes: u64) -> Self {
         Self {
             offset,

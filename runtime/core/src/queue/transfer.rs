@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::rect::{self, Rect, RectLayout};
+use super::rect::{self, Boxes, Rect, RectLayout};
 use super::{Action, CommandKind, Enqueued, Order, Queue, Use};
 use crate::driver::{Address, Direction, Place, Transfer};
 use crate::memory::Access;
@@ -26,8 +26,8 @@ pub enum Shape {
 }
 
 impl Shape {
-    fn resolve(&self) -> Result<(Rect, Rect, [u64; 3])> {
-        Ok(match *self {
+    fn resolve(&self) -> Result<Boxes> {
+        let (source, destination, extent) = match *self {
             Self::Linear { offsets, bytes } => (
                 Rect::linear(offsets.0, bytes),
                 Rect::linear(offsets.1, bytes),
@@ -38,6 +38,11 @@ impl Shape {
                 layouts.1.resolve(extent)?,
                 extent,
             ),
+        };
+        Ok(Boxes {
+            source,
+            destination,
+            extent,
         })
     }
 
@@ -46,11 +51,6 @@ impl Shape {
             Self::Linear { .. } => linear,
             Self::Rect { .. } => rect,
         }
-    }
-
-    /// A box leaves the bytes between its rows as they were.
-    fn write_access(&self) -> Access {
-        self.pick(Access::Overwrite, Access::Modify)
     }
 }
 
@@ -65,17 +65,32 @@ impl Queue {
         shape: Shape,
         order: Order<'_>,
     ) -> Enqueued {
-        let (source, destination, extent) = shape.resolve()?;
-        let (used, from) = self.use_rect(buffer, &source, Access::Read)?;
-        let to = host_place(host, &destination)?;
+        buffer.check_is_no_image()?;
+        let kind = shape.pick(CommandKind::Read, CommandKind::ReadRect);
+        // SAFETY: the caller vouches for the memory.
+        unsafe { self.read_box(kind, buffer, host, shape.resolve()?, order) }
+    }
+
+    /// # Safety
+    ///
+    /// The destination, at `host`, must stay writable until the command is complete.
+    pub(super) unsafe fn read_box(
+        self: &Arc<Self>,
+        kind: CommandKind,
+        buffer: &Arc<Buffer>,
+        host: Address,
+        boxes: Boxes,
+        order: Order<'_>,
+    ) -> Enqueued {
+        let (used, from) = self.use_rect(buffer, &boxes.source, Access::Read)?;
+        let to = host_place(host, &boxes.destination)?;
         let flags = buffer.flags();
         ensure!(
             flags.host_may_read(),
             InvalidOperation,
             "the host cannot read a buffer with {flags:?}"
         );
-        let action = self.transfer(Direction::DeviceToHost, from, to, extent);
-        let kind = shape.pick(CommandKind::Read, CommandKind::ReadRect);
+        let action = self.transfer(Direction::DeviceToHost, from, to, boxes.extent);
         self.enqueue(kind, action, smallvec![used], order)
     }
 
@@ -89,17 +104,33 @@ impl Queue {
         shape: Shape,
         order: Order<'_>,
     ) -> Enqueued {
-        let (source, destination, extent) = shape.resolve()?;
-        let (used, to) = self.use_rect(buffer, &destination, shape.write_access())?;
-        let from = host_place(host, &source)?;
+        buffer.check_is_no_image()?;
+        let kind = shape.pick(CommandKind::Write, CommandKind::WriteRect);
+        // SAFETY: the caller vouches for the memory.
+        unsafe { self.write_box(kind, host, buffer, shape.resolve()?, order) }
+    }
+
+    /// # Safety
+    ///
+    /// The source, at `host`, must stay readable until the command is complete.
+    pub(super) unsafe fn write_box(
+        self: &Arc<Self>,
+        kind: CommandKind,
+        host: Address,
+        buffer: &Arc<Buffer>,
+        boxes: Boxes,
+        order: Order<'_>,
+    ) -> Enqueued {
+        let access = boxes.destination.write_access(boxes.extent);
+        let (used, to) = self.use_rect(buffer, &boxes.destination, access)?;
+        let from = host_place(host, &boxes.source)?;
         let flags = buffer.flags();
         ensure!(
             flags.host_may_write(),
             InvalidOperation,
             "the host cannot write a buffer with {flags:?}"
         );
-        let action = self.transfer(Direction::HostToDevice, from, to, extent);
-        let kind = shape.pick(CommandKind::Write, CommandKind::WriteRect);
+        let action = self.transfer(Direction::HostToDevice, from, to, boxes.extent);
         self.enqueue(kind, action, smallvec![used], order)
     }
 
@@ -110,10 +141,37 @@ impl Queue {
         shape: Shape,
         order: Order<'_>,
     ) -> Enqueued {
-        let (source, destination, extent) = shape.resolve()?;
+        source_buffer.check_is_no_image()?;
+        destination_buffer.check_is_no_image()?;
+        let kind = shape.pick(CommandKind::Copy, CommandKind::CopyRect);
+        self.copy_box(
+            kind,
+            source_buffer,
+            destination_buffer,
+            shape.resolve()?,
+            order,
+        )
+    }
+
+    pub(super) fn copy_box(
+        self: &Arc<Self>,
+        kind: CommandKind,
+        source_buffer: &Arc<Buffer>,
+        destination_buffer: &Arc<Buffer>,
+        boxes: Boxes,
+        order: Order<'_>,
+    ) -> Enqueued {
+        let Boxes {
+            source,
+            destination,
+            extent,
+        } = boxes;
         let (read, from) = self.use_rect(source_buffer, &source, Access::Read)?;
-        let (written, to) =
-            self.use_rect(destination_buffer, &destination, shape.write_access())?;
+        let (written, to) = self.use_rect(
+            destination_buffer,
+            &destination,
+            destination.write_access(extent),
+        )?;
         ensure!(
             !Arc::ptr_eq(source_buffer, destination_buffer)
                 || source.pitches == destination.pitches,
@@ -139,7 +197,6 @@ impl Queue {
             written.range
         );
         let action = self.transfer(transfer.direction, from, to, extent);
-        let kind = shape.pick(CommandKind::Copy, CommandKind::CopyRect);
         self.enqueue(kind, action, smallvec![read, written], order)
     }
 
@@ -151,6 +208,7 @@ impl Queue {
         bytes: u64,
         order: Order<'_>,
     ) -> Enqueued {
+        buffer.check_is_no_image()?;
         let used = self.use_part(buffer, offset, bytes, Access::Overwrite)?;
         let period = pattern.len();
         ensure!(
@@ -174,7 +232,12 @@ impl Queue {
         self.enqueue(CommandKind::Fill, action, smallvec![used], order)
     }
 
-    fn use_rect(&self, buffer: &Arc<Buffer>, rect: &Rect, access: Access) -> Result<(Use, Place)> {
+    pub(super) fn use_rect(
+        &self,
+        buffer: &Arc<Buffer>,
+        rect: &Rect,
+        access: Access,
+    ) -> Result<(Use, Place)> {
         let used = self.use_part(buffer, rect.offset, rect.span, access)?;
         let place = rect.starting_at(used.address()?);
         Ok((used, place))

@@ -2,12 +2,7 @@
 
 use std::ffi::c_void;
 
-use crosscl_core::memory::MemoryFlags;
-use crosscl_core::{Context, Result, ensure};
-use crosscl_icd_macros::entry;
-use opencl_sys::*;
-
-use crate::boundary::{Out, Ref};
+use opencl_sys::cl_context;
 
 /// An entry point that fails with an error of `$kind`, because there is no `$feature`.
 ///
@@ -37,30 +32,6 @@ macro_rules! refuse {
 }
 
 pub(crate) use refuse;
-
-#[entry(clGetSupportedImageFormats)]
-fn get_image_formats(
-    _: Ref<Context>,
-    flags: cl_mem_flags,
-    image_type: cl_mem_object_type,
-    capacity: u32,
-    formats: Out<cl_image_format>,
-    count: Out<u32>,
-) -> Result<()> {
-    MemoryFlags::parse(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
-    ensure!(
-        (CL_MEM_OBJECT_IMAGE2D..=CL_MEM_OBJECT_IMAGE1D_BUFFER).contains(&image_type),
-        InvalidValue,
-        "{image_type:#x} is not an image type"
-    );
-    ensure!(
-        capacity > 0 || formats.is_null(),
-        InvalidValue,
-        "the array has room for nothing"
-    );
-    count.write(0);
-    Ok(())
-}
 
 pub extern "C" fn allocate_shared(_: cl_context, _: u64, _: usize, _: u32) -> *mut c_void {
     tracing::debug!("clSVMAlloc: no device has shared virtual memory");

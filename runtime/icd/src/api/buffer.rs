@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use crosscl_core::memory::image::Image;
 use crosscl_core::memory::{MapFlags, MemoryFlags};
 use crosscl_core::queue::MigrationFlags;
 use crosscl_core::{Buffer, Context, Queue, Result, ensure, error};
@@ -31,6 +32,10 @@ fn create_with_properties(
     size: usize,
     host: *mut c_void,
 ) -> Result<Arc<Buffer>> {
+    new_buffer(&context, memory_properties(properties)?, flags, size, host)
+}
+
+pub(super) fn memory_properties(properties: In<cl_mem_properties>) -> Result<Vec<u64>> {
     let list = properties.property_list();
     ensure!(
         list.len() <= 1,
@@ -38,7 +43,7 @@ fn create_with_properties(
         "unknown property {:#x}",
         list[0]
     );
-    new_buffer(&context, list, flags, size, host)
+    Ok(list)
 }
 
 fn new_buffer(
@@ -89,9 +94,9 @@ fn set_destructor(buffer: Ref<Buffer>, callback: ObjectCallback, data: UserData)
 #[entry(clGetMemObjectInfo)]
 fn get_info(buffer: Ref<Buffer>, name: cl_mem_info) -> Result<Answer> {
     Ok(match name {
-        CL_MEM_TYPE => CL_MEM_OBJECT_BUFFER.into(),
+        CL_MEM_TYPE => super::image::memory_type(&buffer).into(),
         CL_MEM_FLAGS => buffer.flags().bits().into(),
-        CL_MEM_SIZE => (buffer.bytes() as usize).into(),
+        CL_MEM_SIZE => (buffer.image().map_or(buffer.bytes(), Image::padded_bytes) as usize).into(),
         CL_MEM_HOST_PTR => (buffer.lent_memory()? as usize).into(),
         CL_MEM_MAP_COUNT => (buffer.map_count() as u32).into(),
         CL_MEM_REFERENCE_COUNT => reference_count(&buffer).into(),

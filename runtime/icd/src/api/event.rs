@@ -117,6 +117,13 @@ fn command_type(kind: CommandKind) -> cl_command_type {
         CommandKind::Map => CL_COMMAND_MAP_BUFFER,
         CommandKind::Unmap => CL_COMMAND_UNMAP_MEM_OBJECT,
         CommandKind::Migrate => CL_COMMAND_MIGRATE_MEM_OBJECTS,
+        CommandKind::ReadImage => CL_COMMAND_READ_IMAGE,
+        CommandKind::WriteImage => CL_COMMAND_WRITE_IMAGE,
+        CommandKind::CopyImage => CL_COMMAND_COPY_IMAGE,
+        CommandKind::ImageToBuffer => CL_COMMAND_COPY_IMAGE_TO_BUFFER,
+        CommandKind::BufferToImage => CL_COMMAND_COPY_BUFFER_TO_IMAGE,
+        CommandKind::FillImage => CL_COMMAND_FILL_IMAGE,
+        CommandKind::MapImage => CL_COMMAND_MAP_IMAGE,
         CommandKind::Marker => CL_COMMAND_MARKER,
         CommandKind::Barrier => CL_COMMAND_BARRIER,
     }

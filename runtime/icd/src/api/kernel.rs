@@ -3,8 +3,9 @@
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
+use crosscl_abi::image::ImageAccess;
 use crosscl_abi::kernel::{Argument, ArgumentKind};
-use crosscl_core::{Buffer, Device, Kernel, Program, Result, ensure, error};
+use crosscl_core::{Buffer, Device, Kernel, Program, Result, Sampler, ensure, error};
 use crosscl_icd_macros::entry;
 use opencl_sys::*;
 
@@ -47,6 +48,14 @@ fn release(kernel: Ref<Kernel>) -> Result<()> {
 #[entry(clSetKernelArg)]
 fn set_argument(kernel: Ref<Kernel>, index: u32, size: usize, value: In<c_void>) -> Result<()> {
     let Argument { kind, name, .. } = kernel.argument(index)?;
+    let handle = || -> Result<Raw> {
+        ensure!(
+            size == size_of::<Raw>(),
+            InvalidArgumentSize,
+            "`{name}` takes a handle, not {size} bytes"
+        );
+        Ok(value.cast::<Raw>().read().unwrap_or(std::ptr::null_mut()))
+    };
     match kind {
         ArgumentKind::Value => {
             let bytes = value.cast().slice(size);
@@ -54,15 +63,19 @@ fn set_argument(kernel: Ref<Kernel>, index: u32, size: usize, value: In<c_void>)
             kernel.set_value(index, bytes?)
         }
         ArgumentKind::Global | ArgumentKind::Constant => {
-            ensure!(
-                size == size_of::<cl_mem>(),
-                InvalidArgumentSize,
-                "`{name}` takes a cl_mem, not {size} bytes"
-            );
-            let handle = value.cast::<Raw>().read().unwrap_or(std::ptr::null_mut());
             // SAFETY: the application vouches for the handle.
-            let buffer: Option<Ref<Buffer>> = unsafe { boundary::Argument::from_c(handle) }?;
+            let buffer: Option<Ref<Buffer>> = unsafe { boundary::Argument::from_c(handle()?) }?;
             kernel.set_buffer(index, buffer.as_deref())
+        }
+        ArgumentKind::Image(..) if value.is_null() => {
+            Err(error!(InvalidArgumentValue, "`{name}` needs a value"))
+        }
+        // SAFETY: the application vouches for the handle.
+        ArgumentKind::Image(..) => kernel.set_image(index, &*unsafe { Ref::new(handle()?) }?),
+        ArgumentKind::Sampler => {
+            // SAFETY: the application vouches for the handle.
+            let sampler: Ref<Sampler> = unsafe { Ref::new(handle()?) }?;
+            kernel.set_sampler(index, &sampler)
         }
         ArgumentKind::Local => {
             ensure!(
@@ -80,7 +93,7 @@ fn get_info(kernel: Ref<Kernel>, name: cl_kernel_info) -> Result<Answer> {
     let signature = kernel.signature();
     Ok(match name {
         CL_KERNEL_FUNCTION_NAME => signature.name.as_str().into(),
-        CL_KERNEL_NUM_ARGS => (signature.arguments.len() as u32).into(),
+        CL_KERNEL_NUM_ARGS => (signature.declared().len() as u32).into(),
         CL_KERNEL_REFERENCE_COUNT => reference_count(&kernel).into(),
         CL_KERNEL_CONTEXT => kernel.program().context().into(),
         CL_KERNEL_PROGRAM => kernel.program().into(),
@@ -117,12 +130,17 @@ fn get_argument_info(kernel: Ref<Kernel>, index: u32, name: cl_kernel_arg_info) 
     let argument = kernel.argument_info(index)?;
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Answer::from(match argument.kind {
-            ArgumentKind::Value => CL_KERNEL_ARG_ADDRESS_PRIVATE,
-            ArgumentKind::Global => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgumentKind::Value | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgumentKind::Global | ArgumentKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
             ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgumentKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
         }),
-        CL_KERNEL_ARG_ACCESS_QUALIFIER => CL_KERNEL_ARG_ACCESS_NONE.into(),
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => Answer::from(match argument.kind {
+            ArgumentKind::Image(_, ImageAccess::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgumentKind::Image(_, ImageAccess::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgumentKind::Image(_, ImageAccess::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+            _ => CL_KERNEL_ARG_ACCESS_NONE,
+        }),
         CL_KERNEL_ARG_TYPE_NAME => argument.type_name.as_str().into(),
         CL_KERNEL_ARG_TYPE_QUALIFIER => {
             let qualifiers = [

@@ -168,7 +168,7 @@ fn layout(origin: In<usize>, row_pitch: usize, slice_pitch: usize) -> Result<Rec
     })
 }
 
-fn triple(values: In<usize>, name: &str) -> Result<[u64; 3]> {
+pub(super) fn triple(values: In<usize>, name: &str) -> Result<[u64; 3]> {
     let values = values.required(3, name)?;
     Ok(std::array::from_fn(|axis| values[axis] as u64))
 }

@@ -24,6 +24,7 @@ pub(super) fn code_and_name(kind: ErrorKind) -> (cl_int, &'static str) {
         CopyOverlap => CL_MEM_COPY_OVERLAP,
         DependencyFailed => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
         DeviceNotFound => CL_DEVICE_NOT_FOUND,
+        ImageFormatMismatch => CL_IMAGE_FORMAT_MISMATCH,
         InvalidArgumentIndex => CL_INVALID_ARG_INDEX,
         InvalidArgumentSize => CL_INVALID_ARG_SIZE,
         InvalidArgumentValue => CL_INVALID_ARG_VALUE,
@@ -40,6 +41,9 @@ pub(super) fn code_and_name(kind: ErrorKind) -> (cl_int, &'static str) {
         InvalidGlobalSize => CL_INVALID_GLOBAL_WORK_SIZE,
         InvalidGroupSize => CL_INVALID_WORK_GROUP_SIZE,
         InvalidHostPointer => CL_INVALID_HOST_PTR,
+        InvalidImageDescriptor => CL_INVALID_IMAGE_DESCRIPTOR,
+        InvalidImageFormat => CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+        InvalidImageSize => CL_INVALID_IMAGE_SIZE,
         InvalidItemSize => CL_INVALID_WORK_ITEM_SIZE,
         InvalidKernel => CL_INVALID_KERNEL,
         InvalidKernelArguments => CL_INVALID_KERNEL_ARGS,
@@ -66,5 +70,6 @@ pub(super) fn code_and_name(kind: ErrorKind) -> (cl_int, &'static str) {
         OutOfResources => CL_OUT_OF_RESOURCES,
         PartitionFailed => CL_DEVICE_PARTITION_FAILED,
         ProfilingNotAvailable => CL_PROFILING_INFO_NOT_AVAILABLE,
+        UnsupportedImageFormat => CL_IMAGE_FORMAT_NOT_SUPPORTED,
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crosscl_core::{Buffer, Context, Device, Event, Kernel, Program, Queue};
+use crosscl_core::{Buffer, Context, Device, Event, Kernel, Program, Queue, Sampler};
 use crosscl_core::{Error, ErrorKind, Header, Result};
 
 use crate::api::platform::Platform;
@@ -42,7 +42,8 @@ objects! {
     Device: b"xDEV", "device", InvalidDevice;
     Context: b"xCON", "context", InvalidContext;
     Queue: b"xQUE", "command queue", InvalidQueue;
-    Buffer: b"xBUF", "buffer", InvalidMemoryObject;
+    Buffer: b"xBUF", "memory object", InvalidMemoryObject;
+    Sampler: b"xSAM", "sampler", InvalidSampler;
     Program: b"xPRO", "program", InvalidProgram;
     Kernel: b"xKER", "kernel", InvalidKernel;
     Event: b"xEVE", "event", InvalidEvent;

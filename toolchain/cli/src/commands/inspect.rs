@@ -132,11 +132,19 @@ fn write_kernel(out: &mut impl Write, kernel: &Kernel) -> io::Result<()> {
     Ok(())
 }
 
+/// An image is told by its access qualifier.
+fn kind_name(kind: ArgumentKind) -> String {
+    match kind {
+        ArgumentKind::Image(_, access) => access.name().to_owned(),
+        _ => lower_case(kind),
+    }
+}
+
 fn declaration(argument: &Argument) -> String {
     let words = [
         (
-            argument.kind != ArgumentKind::Value,
-            &*lower_case(argument.kind),
+            !matches!(argument.kind, ArgumentKind::Value | ArgumentKind::Sampler),
+            &*kind_name(argument.kind),
         ),
         (
             argument.is_const && argument.kind != ArgumentKind::Constant,
@@ -241,7 +249,7 @@ fn argument_json(argument: &Argument) -> Value {
     json!({
         "name": argument.name,
         "type": argument.type_name,
-        "kind": lower_case(argument.kind),
+        "kind": kind_name(argument.kind),
         "offset": argument.offset,
         "size": argument.size,
         "alignment": argument.alignment,

@@ -25,7 +25,6 @@ const ALWAYS: &[&str] = &[
     "-fno-convergent-functions",
     // Clang's header takes SPIR to mean that every extension is present.
     "-U__SPIR__",
-    "-U__IMAGE_SUPPORT__",
     "-D__CROSSCL__=1",
 ];
 

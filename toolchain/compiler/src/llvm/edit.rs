@@ -141,6 +141,16 @@ impl<'c> Node<'c> {
         unsafe { LLVMSetMetadata(self.0, kind, node.as_value_ref()) }
     }
 
+    pub fn add_call_attribute(self, name: &str) {
+        assert_eq!(self.operation(), Some(LLVMOpcode::LLVMCall));
+        let kind = Attribute::get_named_enum_kind_id(name);
+        // SAFETY: It is a call, and the attribute belongs to its context.
+        unsafe {
+            let attribute = LLVMCreateEnumAttribute(LLVMGetValueContext(self.0), kind, 0);
+            LLVMAddCallSiteAttribute(self.0, llvm_sys::LLVMAttributeFunctionIndex, attribute);
+        }
+    }
+
     /// Removes an attribute from a call and from each of its arguments.
     pub fn remove_call_attribute(self, name: &str) {
         assert_eq!(self.operation(), Some(LLVMOpcode::LLVMCall));

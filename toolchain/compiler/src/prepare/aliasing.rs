@@ -29,7 +29,10 @@ pub fn annotate(kernel: FunctionValue, signature: &Signature, assumes: &Speciali
         .into_iter()
         .zip(&signature.arguments);
     for (index, (parameter, argument)) in (0..).zip(arguments) {
-        let is_buffer = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
+        let is_buffer = matches!(
+            argument.kind,
+            ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Image(..)
+        );
         let is_disjoint = argument.is_restrict || assumes.disjoint_buffers;
         if is_buffer && is_disjoint && (!communicates || is_only_read(parameter)) {
             llvm::add_attribute(kernel, Param(index), "noalias", 0);

@@ -5,6 +5,7 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use rustc_hash::FxHashMap;
 
+use super::images::MAKE_SAMPLER;
 use super::mangling;
 use crate::Error;
 use crate::llvm::{self, Node};
@@ -27,8 +28,8 @@ fn undefined_names(module: &Module) -> Vec<String> {
     let mut problems = Vec::new();
     for function in llvm::declarations(module) {
         let name = llvm::name(function);
-        // The back end gives these their meaning.
-        if name.starts_with("llvm.") || name.starts_with("__crosscl_") {
+        // Later passes give these their meaning.
+        if name.starts_with("llvm.") || name.starts_with("__crosscl_") || name == MAKE_SAMPLER {
             continue;
         }
         if let Some(call) = llvm::calls(function).last() {

@@ -4,6 +4,7 @@
 mod aliasing;
 mod arithmetic;
 mod call_graph;
+mod images;
 mod linkage;
 pub mod mangling;
 pub mod overloads;
@@ -64,6 +65,7 @@ pub fn kernels<'c>(
     }
     link_library(module, library, &names, plan.target)?;
     plan.temps.stage("linked", module)?;
+    images::lower(module, plan)?;
 
     for signature in plan.signatures {
         let kernel = struct_arguments::pass_in_block(module, kernel(module, signature)?, signature);

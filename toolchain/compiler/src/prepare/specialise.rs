@@ -26,7 +26,8 @@ pub fn arguments(
             .zip(&signature.arguments)
             .nth(index as usize))
         .filter(|(parameter, argument)| {
-            argument.kind == ArgumentKind::Value && parameter.ty().bits() > 0
+            matches!(argument.kind, ArgumentKind::Value | ArgumentKind::Sampler)
+                && parameter.ty().bits() > 0
         });
         let Some((parameter, _)) = parameter else {
             let kernel = signature.name.clone();

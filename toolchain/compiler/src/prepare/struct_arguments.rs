@@ -68,7 +68,7 @@ pub fn pass_in_block<'c>(
 }
 
 /// Leaves `from` an unused declaration.
-fn move_body<'c>(from: FunctionValue<'c>, to: FunctionValue<'c>) {
+pub(super) fn move_body<'c>(from: FunctionValue<'c>, to: FunctionValue<'c>) {
     to.set_call_conventions(from.get_call_conventions());
     for attribute in from.attributes(Function) {
         to.add_attribute(Function, attribute);

@@ -56,7 +56,10 @@ impl History {
     /// What a variant for this launch should assume.
     pub fn worth_assuming(&self, facts: &Facts<'_>) -> Specialisation {
         let steady = self.scalars.iter().filter(|(_, seen)| seen.is_steady());
-        let steady: Vec<u32> = steady.map(|(index, _)| *index).collect();
+        let mut steady: Vec<u32> = steady.map(|(index, _)| *index).collect();
+        steady.extend(facts.signature.image_modes());
+        steady.sort();
+        steady.dedup();
         let mut assumes = facts.specialisation(&steady);
         if !self.local_sizes.as_ref().is_some_and(Seen::are_few) {
             assumes.local_size = None;

@@ -23,6 +23,11 @@ pub enum Value {
 /// Matches `NAME=VALUE` words to their arguments, and bare values to the others in order.
 pub fn read(signature: &Signature, words: &[String], max_bytes: u64) -> Result<Vec<Value>> {
     let arguments = &signature.arguments;
+    ensure!(
+        signature.image_modes().next().is_none(),
+        "`{}` takes an image or a sampler, which only an application can pass",
+        signature.name
+    );
     let mut texts: Vec<Option<&str>> = vec![None; arguments.len()];
     let mut bare = Vec::new();
     let usage = || {
@@ -62,7 +67,7 @@ pub fn read(signature: &Signature, words: &[String], max_bytes: u64) -> Result<V
 
 fn declaration(argument: &Argument) -> String {
     let space = match argument.kind {
-        ArgumentKind::Value => "",
+        ArgumentKind::Value | ArgumentKind::Image(..) | ArgumentKind::Sampler => "",
         ArgumentKind::Global => "global ",
         ArgumentKind::Constant => "constant ",
         ArgumentKind::Local => "local ",

@@ -121,10 +121,12 @@ impl<'a> Prologue<'a> {
                 let (size, align) = (argument.size.max(1), argument.alignment);
                 (self.parameter(ty), by_value(size as usize, align as usize))
             }
-            ArgumentKind::Value => (self.parameter(ty), String::new()),
+            ArgumentKind::Value | ArgumentKind::Sampler => (self.parameter(ty), String::new()),
             // LLVM reads an unaliased buffer that is never written through the read-only cache.
-            ArgumentKind::Global if is_unaliased => (self.parameter(ty), aligned("noalias")),
-            ArgumentKind::Global => (self.parameter(ty), aligned("")),
+            ArgumentKind::Global | ArgumentKind::Image(..) if is_unaliased => {
+                (self.parameter(ty), aligned("noalias"))
+            }
+            ArgumentKind::Global | ArgumentKind::Image(..) => (self.parameter(ty), aligned("")),
             ArgumentKind::Constant => {
                 let buffer = self.parameter(Type::pointer(Space::Global));
                 (
