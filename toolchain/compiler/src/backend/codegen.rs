@@ -9,7 +9,7 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{self, CodeModel, FileType, RelocMode, TargetMachine, TargetTriple};
 
-use super::passes::Pipeline;
+use super::passes::{Pipeline, SCALAR_CODE};
 use super::processor::Processor;
 use super::{Emit, Error};
 use crate::llvm;
@@ -101,6 +101,14 @@ pub fn compile(
     options.set_loop_vectorization(false);
     options.set_loop_slp_vectorization(false);
     (module.run_passes(pipeline.passes, machine, options)).map_err(internal)?;
+    for function in pipeline
+        .scalar_functions
+        .iter()
+        .filter_map(|name| module.get_function(name))
+    {
+        let options = PassBuilderOptions::create();
+        (function.run_passes(SCALAR_CODE, machine, options)).map_err(internal)?;
+    }
 
     let kind = match (emit, target.architecture) {
         (Emit::Ir, _) => None,

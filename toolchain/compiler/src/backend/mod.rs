@@ -130,7 +130,11 @@ pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
             let blocks = exports
                 .iter()
                 .map(|it| it.function.reverse_postorder().len());
-            passes::for_cpu(job.effort, blocks.max().unwrap_or(0))
+            let scalar = kernels
+                .iter()
+                .filter(|it| it.schedule.lanes == 1)
+                .map(|it| it.symbol.clone());
+            passes::for_cpu(job.effort, blocks.max().unwrap_or(0), scalar.collect())
         }
     };
     let compile = |emit| codegen::compile(&text, job.target, &pipeline, emit);

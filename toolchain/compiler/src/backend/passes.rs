@@ -10,16 +10,26 @@ const MOST_BLOCKS: usize = 1500;
 pub struct Pipeline {
     /// In the syntax of `opt -passes`.
     pub passes: &'static str,
+    /// The functions that then get [`SCALAR_CODE`] too.
+    pub scalar_functions: Vec<String>,
     pub code_generation: OptimizationLevel,
 }
+
+/// Where work-items run one at a time, LLVM's own passes know best, and its loop vectoriser may find
+/// lanes inside a work-item. It reorders no floating-point operations.
+pub const SCALAR_CODE: &str = "early-cse<memssa>,instcombine<no-verify-fixpoint>,jump-threading,\
+    correlated-propagation,simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),gvn,\
+    instcombine<no-verify-fixpoint>,loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// The vectoriser has already folded, numbered and hoisted, and leaves a group's variables on the
 /// stack for `sroa`.
 ///
 /// `instcombine`, `instsimplify` and `early-cse` would undo forms that the writer chose: masks that
 /// cross blocks in wide lanes, and 32-bit gather indices in the gather's own block.
-pub fn for_cpu(effort: Effort, most_blocks: usize) -> Pipeline {
+pub fn for_cpu(effort: Effort, most_blocks: usize, mut scalar_functions: Vec<String>) -> Pipeline {
+    scalar_functions.retain(|_| effort == Effort::Thorough);
     Pipeline {
+        scalar_functions,
         passes: "function(sroa,simplifycfg,adce)",
         code_generation: match effort {
             Effort::Scalar | Effort::Quick if most_blocks > MOST_BLOCKS => OptimizationLevel::None,
@@ -48,6 +58,7 @@ pub fn for_gpu(effort: Effort) -> Pipeline {
     };
     Pipeline {
         passes,
+        scalar_functions: Vec::new(),
         code_generation: OptimizationLevel::Default,
     }
 }

@@ -99,7 +99,7 @@ fn compile(name: &str, job: &Job) -> Result<Vec<u8>, Error> {
     codegen::compile(
         &text,
         job.target,
-        &passes::for_cpu(Effort::Quick, 0),
+        &passes::for_cpu(Effort::Quick, 0, Vec::new()),
         Emit::Code,
     )
 }
