@@ -48,7 +48,12 @@ impl Counter {
         } else {
             predicate.negated()
         };
-        let starts = &f.blocks[preheader].terminator.edges()[0].args;
+        // A preheader passes its own parameters on.
+        let (from, entering) = match cfg.incoming[preheader][..] {
+            [only] => only,
+            _ => (preheader, 0),
+        };
+        let starts = &f.blocks[from].terminator.edges()[entering].args;
         let mut carried = f.blocks[header]
             .parameters
             .iter()

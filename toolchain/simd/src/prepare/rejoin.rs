@@ -13,6 +13,7 @@ use crate::ir::{Block, Builder, Function, Op, Space, Value};
 const DEPTH: u32 = 64;
 
 pub fn rejoin_vectors(function: &mut Function) {
+    use_finished_vectors(function);
     let known = function.values.len();
     function.rewrite(|b, value| {
         let elements = inserted(b, value)?;
@@ -33,6 +34,45 @@ pub fn rejoin_vectors(function: &mut Function) {
             );
         }
         data.instructions.sort_by_key(|&value| places[value].1);
+    }
+}
+
+/// LLVM lets a later block use a half-built vector if it needs no more of it, which would keep the
+/// scalars alive. The finished one serves as well.
+fn use_finished_vectors(function: &mut Function) {
+    let order = function.reverse_postorder();
+    let mut finished: FxHashMap<Value, (Value, Block)> = FxHashMap::default();
+    for &block in &order {
+        for &vector in &function.blocks[block].instructions {
+            let earlier =
+                |&step: &Value| (*function.op(step) == Op::Insert).then(|| function.args(step)[0]);
+            let steps = || std::iter::successors(Some(vector), earlier);
+            let lanes = usize::from(function.ty(vector).lanes);
+            let starts_empty = steps()
+                .nth(lanes)
+                .is_some_and(|base| *function.op(base) == Op::Undef);
+            if starts_empty && inserted(function, vector).is_some() {
+                let is_here = |step: &Value| function.blocks[block].instructions.contains(step);
+                finished.extend(
+                    steps()
+                        .take(lanes)
+                        .take_while(is_here)
+                        .map(|step| (step, (vector, block))),
+                );
+            }
+        }
+    }
+    for block in order {
+        let data = &mut function.blocks[block];
+        (data.terminator).map_operands(|value| finished.get(&value).map_or(value, |found| found.0));
+        for &user in &data.instructions {
+            for arg in &mut function.values[user].args {
+                *arg = finished
+                    .get(arg)
+                    .filter(|found| found.1 != block)
+                    .map_or(*arg, |found| found.0);
+            }
+        }
     }
 }
 
