@@ -98,6 +98,21 @@ fn division_and_roots_are_correctly_rounded_on_request() {
 }
 
 #[test]
+fn a_divisor_that_a_variant_may_know_is_not_approximated() {
+    let setup = Setup::new();
+    setup.write(
+        "k.cl",
+        "kernel void k(global float *a, int n) { a[0] = a[1] / n; }",
+    );
+    for variant in [&[][..], &["--variant", "k,n=3"]] {
+        let mut compile = setup.crosscl();
+        compile.args(["compile", "k.cl", "--target", "sm_90", "--emit", "asm"]);
+        let ptx = String::from_utf8(compile.args(variant).output().unwrap().stdout).unwrap();
+        assert!(ptx.contains("div.rn") && !ptx.contains("div.full"), "{ptx}");
+    }
+}
+
+#[test]
 fn code_for_debugging_assembles() {
     if has_program("ptxas") {
         let source = product::repository().join("tests/kernels/gpu.cl");

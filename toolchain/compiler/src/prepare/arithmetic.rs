@@ -2,8 +2,10 @@
 
 use inkwell::intrinsics::Intrinsic;
 use inkwell::module::Module;
+use inkwell::values::FunctionValue;
 use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntULT};
 use llvm_sys::LLVMOpcode::{self, *};
+use rustc_hash::FxHashSet;
 
 use crate::llvm::{self, Builder, Node};
 
@@ -67,4 +69,35 @@ pub fn fix_rounding(module: &Module, has_fma: bool) {
         .get_functions()
         .flat_map(llvm::instructions)
         .for_each(Node::make_exact);
+}
+
+/// Makes each division exact unless it divides by data from memory, or divides such data by a literal.
+/// A GPU approximates those. Of any other a variant might know more, and would fold it exactly.
+pub fn fix_approximations(kernel: FunctionValue) {
+    let context = kernel.get_type().get_context();
+    let exact = context.metadata_node(&[context.f32_type().const_float(0.5).into()]);
+    let mut is_data = FxHashSet::default();
+    // What a loop brings back has not been seen yet, and so does not count as data.
+    for instruction in llvm::instructions(kernel) {
+        let operands = instruction.operands();
+        let from_data = |operand: &Node| is_data.contains(operand);
+        let depends = match instruction.operation() {
+            Some(LLVMLoad) => matches!(
+                operands[0].ty().address_space(),
+                Some(llvm::GLOBAL | llvm::LOCAL)
+            ),
+            Some(LLVMPHI) => operands.iter().all(from_data),
+            Some(LLVMSelect) => operands[1..].iter().all(from_data),
+            _ => operands.iter().any(from_data),
+        };
+        let is_literal = |node: &Node| !node.is_instruction() && !node.is_parameter();
+        let stays_unknown = || from_data(&operands[1]) || (depends && is_literal(&operands[1]));
+        if instruction.operation() == Some(LLVMFDiv)
+            && !stays_unknown()
+            && instruction.metadata("fpmath").is_some()
+        {
+            instruction.set_metadata(context.get_kind_id("fpmath"), exact);
+        }
+        is_data.extend(depends.then_some(instruction));
+    }
 }

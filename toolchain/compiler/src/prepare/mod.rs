@@ -68,13 +68,14 @@ pub fn kernels<'c>(
     images::lower(module, plan)?;
 
     for signature in plan.signatures {
-        let kernel = struct_arguments::pass_in_block(module, kernel(module, signature)?, signature);
-        specialise::arguments(kernel, signature, plan.assumes)?;
+        struct_arguments::pass_in_block(module, kernel(module, signature)?, signature);
     }
     pipeline::inline(module, plan.effort)?;
     specialise::bound_queries(module, plan.assumes);
     for signature in plan.signatures {
         let kernel = kernel(module, signature)?;
+        arithmetic::fix_approximations(kernel);
+        specialise::arguments(kernel, signature, plan.assumes)?;
         specialise::queries(kernel, signature, plan.assumes);
         aliasing::annotate(kernel, signature, plan.assumes);
     }
