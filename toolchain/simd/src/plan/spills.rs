@@ -10,6 +10,9 @@ use crate::Machine;
 use crate::analysis::{Cfg, Liveness, Loops, homes};
 use crate::ir::{Block, Function, Op, Type, Value};
 
+/// The share of registers that LLVM fills before it starts to spill.
+const USABLE: f64 = 0.85;
+
 const RELOAD: f64 = 0.35;
 const SAVE: f64 = 0.5;
 
@@ -28,7 +31,7 @@ pub fn spills(
     loops: &Loops,
     machine: &Machine,
 ) -> SecondaryMap<Block, f64> {
-    let available = f64::from(machine.vector_registers) - 1.0;
+    let available = f64::from(machine.vector_registers) * USABLE;
     let mut cycles = spills_of_class(f, cfg, loops, available, |ty| registers(f, ty, machine));
     if machine.has_mask_registers {
         let is_mask = |ty: Type| f64::from(ty.is_vector() && f.bits(ty) == 1);

@@ -83,7 +83,11 @@ fn copies_wanted(
         let is_apart = across[pointer].is_none_or(|slope| slope.abs() > size);
         (is_apart && !moved.is_vector() && onward[pointer] == Some(size)).then_some(size)
     });
-    let run = setting.options.machine.run_bytes() / walked.min()?;
+    let walked: Vec<i64> = walked.collect();
+    // All the runs are in registers at once.
+    let room = i64::from(setting.options.machine.vector_registers) / 2 / walked.len().max(1) as i64;
+    let run = (setting.options.machine.run_bytes() / walked.iter().min()?)
+        .min(room.max(SOME_COPIES.into()));
     let most = (run as usize)
         .min(setting.lanes.into())
         .min(BUDGET / instructions().count());
