@@ -56,7 +56,12 @@
 
 #define EACH_WIDTH(each, ...) each(3, __VA_ARGS__) EACH_POWER_OF_TWO_WIDTH(each, __VA_ARGS__)
 
-#define EACH_SHARED_SPACE(each, ...) each(global, __VA_ARGS__) each(local, __VA_ARGS__)
+// Clang's own keyword would also make every pointer without a qualifier generic.
+#define generic __attribute__((address_space(4)))
+
+// The spaces through which other work-items' memory can be reached.
+#define EACH_SHARED_SPACE(each, ...) \
+    each(global, __VA_ARGS__) each(local, __VA_ARGS__) each(generic, __VA_ARGS__)
 
 #define EACH_WRITABLE_SPACE(each, ...) \
     EACH_SHARED_SPACE(each, __VA_ARGS__) each(private, __VA_ARGS__)

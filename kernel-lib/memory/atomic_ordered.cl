@@ -1,7 +1,8 @@
 // The atomic functions of OpenCL C 3.0, which take a memory order and a scope.
 //
 // Every scope is served as the device's, and every order above relaxed as sequentially consistent,
-// except in loads and stores, where the difference costs time.
+// except in loads and stores, where the difference costs time. A CPU's own scope is the whole system,
+// and a GPU shares no memory with others while a kernel runs.
 
 #include "builtin.h"
 
@@ -72,7 +73,7 @@
                                memory_order_seq_cst, memory_scope_device);                       \
     }
 
-#define DEFINE_ACCESSES(space, type)                                                             \
+#define DEFINE_ACCESSES(space, each_expected, type)                                              \
     BUILTIN void atomic_init(volatile space atomic_##type *object, type value) {                 \
         *PLAIN(space, type) = AS(UNSIGNED(type), value);                                         \
     }                                                                                            \
@@ -106,22 +107,65 @@
                        (volatile space atomic_##type *object, type desired), (object, desired))  \
     DEFINE_SHORT_FORMS(type, atomic_exchange,                                                    \
                        (volatile space atomic_##type *object, type desired), (object, desired))  \
-    EACH_WRITABLE_SPACE(DEFINE_COMPARE_EXCHANGE, atomic_compare_exchange_strong, space, type)    \
-    EACH_WRITABLE_SPACE(DEFINE_COMPARE_EXCHANGE, atomic_compare_exchange_weak, space, type)
+    each_expected(DEFINE_COMPARE_EXCHANGE, atomic_compare_exchange_strong, space, type)          \
+    each_expected(DEFINE_COMPARE_EXCHANGE, atomic_compare_exchange_weak, space, type)
 
-// A list cannot be used inside itself, and the accesses already walk the address spaces.
-#define IN_BOTH_SPACES(define, ...) define(global, __VA_ARGS__) define(local, __VA_ARGS__)
+// A generic object goes with a generic expected value, and any other with one in a named space.
+#define GENERIC_SPACE(each, ...) each(generic, __VA_ARGS__)
+#define NAMED_SPACES(each, ...) \
+    each(global, __VA_ARGS__) each(local, __VA_ARGS__) each(private, __VA_ARGS__)
 
-#define DEFINE_INTEGER(type) \
-    IN_BOTH_SPACES(DEFINE_ACCESSES, type) IN_BOTH_SPACES(DEFINE_FETCHES, type, type)
+#define DEFINE_OBJECT(type)                     \
+    DEFINE_ACCESSES(global, NAMED_SPACES, type) \
+    DEFINE_ACCESSES(local, NAMED_SPACES, type)  \
+    DEFINE_ACCESSES(generic, GENERIC_SPACE, type)
+
+// The bits of reals that are not negative are in the order of signed integers, and those of the
+// others in the reverse order of unsigned ones. So one integer operation does, unless it leaves a NaN.
+#define DEFINE_REAL_EXTREME(key, opposite, space, type)                                         \
+    SLOW_PATH type replace_nan_by_##key(volatile space atomic_##type *object, type operand) {   \
+        type old = atomic_load(object);                                                         \
+        while (!compare_exchange(object, &old, f##key(old, operand), false)) {                  \
+        }                                                                                       \
+        return old;                                                                             \
+    }                                                                                           \
+    BUILTIN type atomic_fetch_##key##_explicit(volatile space atomic_##type *object,            \
+                                               type operand, memory_order order,                \
+                                               memory_scope scope) {                            \
+        SIGNED(type) bits = AS(SIGNED(type), operand), old, new;                                \
+        if (RARELY(operand != operand)) {                                                       \
+            return replace_nan_by_##key(object, operand);                                       \
+        } else if (bits >= 0) {                                                                 \
+            old = ORDERED(__atomic_fetch_##key, (volatile space SIGNED(type) *)object, bits);   \
+            new = key(old, bits);                                                               \
+        } else {                                                                                \
+            old = ORDERED(__atomic_fetch_##opposite, PLAIN(space, type), bits);                 \
+            new = opposite((UNSIGNED(type))old, (UNSIGNED(type))bits);                          \
+        }                                                                                       \
+        return RARELY(isnan(AS(type, new))) ? replace_nan_by_##key(object, operand)             \
+                                            : AS(type, old);                                    \
+    }                                                                                           \
+    DEFINE_SHORT_FORMS(type, atomic_fetch_##key,                                                \
+                       (volatile space atomic_##type *object, type operand), (object, operand))
+
+#define DEFINE_REAL_FETCHES(space, type)       \
+    DEFINE_FETCH(add, space, type, type)       \
+    DEFINE_FETCH(sub, space, type, type)       \
+    DEFINE_REAL_EXTREME(min, max, space, type) \
+    DEFINE_REAL_EXTREME(max, min, space, type)
+
+#define DEFINE_REAL(type) DEFINE_OBJECT(type) EACH_SHARED_SPACE(DEFINE_REAL_FETCHES, type)
+
+#define DEFINE_INTEGER(type) DEFINE_OBJECT(type) EACH_SHARED_SPACE(DEFINE_FETCHES, type, type)
 
 // atomic_uintptr_t and atomic_intptr_t also take an operand of the other signedness.
 #define DEFINE_MIXED_SIGNS(type) \
-    IN_BOTH_SPACES(DEFINE_FETCHES, type, u##type) IN_BOTH_SPACES(DEFINE_FETCHES, u##type, type)
+    EACH_SHARED_SPACE(DEFINE_FETCHES, type, u##type) \
+    EACH_SHARED_SPACE(DEFINE_FETCHES, u##type, type)
 
 DEFINE_INTEGER(int)
 DEFINE_INTEGER(uint)
-IN_BOTH_SPACES(DEFINE_ACCESSES, float)
+DEFINE_REAL(float)
 #if __SIZEOF_POINTER__ == 4
 DEFINE_MIXED_SIGNS(int)
 #endif
@@ -130,7 +174,7 @@ DEFINE_MIXED_SIGNS(int)
 DEFINE_INTEGER(long)
 DEFINE_INTEGER(ulong)
 #ifdef cl_khr_fp64
-IN_BOTH_SPACES(DEFINE_ACCESSES, double)
+DEFINE_REAL(double)
 #endif
 #if __SIZEOF_POINTER__ == 8
 DEFINE_MIXED_SIGNS(long)
@@ -150,4 +194,4 @@ DEFINE_MIXED_SIGNS(long)
                        (object))                                                                 \
     DEFINE_SHORT_FORMS(void, atomic_flag_clear, (volatile space atomic_flag *object), (object))
 
-IN_BOTH_SPACES(DEFINE_FLAG)
+EACH_SHARED_SPACE(DEFINE_FLAG)

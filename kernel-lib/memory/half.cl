@@ -84,6 +84,13 @@ static BUILTIN ushort narrow(double x, rounding mode) {
 
 EACH_WIDTH(DEFINE_VECTOR_CONVERSIONS)
 
+// Clang declares no generic overloads to the library, and none of a name that is declared here.
+#define DECLARE_MOVES(width, space)                                              \
+    BUILTIN ushort##width vload##width(size_t offset, const space ushort *from); \
+    BUILTIN void vstore##width(ushort##width data, size_t offset, space ushort *to);
+#define DECLARE_MOVES_IN(space, ...) EACH_WIDTH(DECLARE_MOVES, space)
+EACH_SPACE(DECLARE_MOVES_IN)
+
 // The aligned forms step over vectors of three as if they had four elements.
 #define PADDED(width) (width == 3 ? 4 : width)
 

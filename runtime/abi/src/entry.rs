@@ -11,6 +11,10 @@ pub const MEMORY_ALIGNMENT: usize = 128;
 /// that vector code may load and write back whole registers that overhang an array.
 pub const MEMORY_MARGIN: usize = 4096;
 
+/// The most local memory that a group has. No global memory lies within this many bytes after any
+/// local address, which is how a kernel tells the two apart.
+pub const LOCAL_REACH: u64 = 256 << 10;
+
 /// The index space of one launch. Every field is one device word, and unused dimensions have size 1.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]

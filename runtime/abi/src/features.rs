@@ -41,7 +41,10 @@ pub const LANGUAGES: [Version; 4] = [
 pub fn extensions(target: &Target) -> Vec<&'static str> {
     let opencl = &target.opencl;
     present(&[
+        ("cl_ext_float_atomics", true),
         ("cl_khr_byte_addressable_store", true),
+        ("cl_khr_extended_bit_ops", true),
+        ("cl_khr_integer_dot_product", true),
         ("cl_khr_global_int32_base_atomics", true),
         ("cl_khr_global_int32_extended_atomics", true),
         ("cl_khr_local_int32_base_atomics", true),
@@ -55,9 +58,29 @@ pub fn extensions(target: &Target) -> Vec<&'static str> {
     ])
 }
 
+/// These come with `cl_khr_integer_dot_product`, in every version of OpenCL C.
+pub const DOT_PRODUCT_FEATURES: [&str; 2] = [
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+];
+
 /// `CL_DEVICE_OPENCL_C_FEATURES`, each at version 3.0.0.
 pub fn language_features(target: &Target) -> Vec<&'static str> {
+    let double_atomics = target.opencl.fp64 && target.opencl.int64_atomics;
     present(&[
+        (DOT_PRODUCT_FEATURES[0], true),
+        (DOT_PRODUCT_FEATURES[1], true),
+        ("__opencl_c_ext_fp32_global_atomic_add", true),
+        ("__opencl_c_ext_fp32_global_atomic_min_max", true),
+        ("__opencl_c_ext_fp32_local_atomic_add", true),
+        ("__opencl_c_ext_fp32_local_atomic_min_max", true),
+        ("__opencl_c_ext_fp64_global_atomic_add", double_atomics),
+        ("__opencl_c_ext_fp64_global_atomic_min_max", double_atomics),
+        ("__opencl_c_ext_fp64_local_atomic_add", double_atomics),
+        ("__opencl_c_ext_fp64_local_atomic_min_max", double_atomics),
+        ("__opencl_c_generic_address_space", true),
+        ("__opencl_c_program_scope_global_variables", true),
+        ("__opencl_c_atomic_scope_all_devices", true),
         ("__opencl_c_atomic_order_acq_rel", true),
         ("__opencl_c_atomic_order_seq_cst", true),
         ("__opencl_c_atomic_scope_device", true),

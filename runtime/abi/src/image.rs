@@ -137,7 +137,7 @@ impl Signature {
     /// The arguments that the source declares, and that an application sets.
     pub fn declared(&self) -> &[Argument] {
         let images = self.arguments.iter().filter(|it| it.is_image()).count();
-        let hidden = images * Field::ALL.len();
+        let hidden = images * Field::ALL.len() + usize::from(self.variables().is_some());
         &self.arguments[..self.arguments.len().saturating_sub(hidden)]
     }
 

@@ -4,11 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::image::{ImageAccess, ImageType};
 
+/// The name of a last argument that no source declares: the address of the program's
+/// [variables](crate::binary::Variables).
+pub const VARIABLES: &str = "program variables";
+
 /// A kernel as its source declares it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     pub name: String,
-    /// Those that are [declared](Signature::declared), then the descriptors of the images.
+    /// Those that are [declared](Signature::declared), then the descriptors of the images, then
+    /// the [`VARIABLES`] if the program has any.
     pub arguments: Vec<Argument>,
     /// The size of the argument block.
     pub block_bytes: u32,
@@ -20,6 +25,10 @@ pub struct Signature {
 }
 
 impl Signature {
+    pub fn variables(&self) -> Option<&Argument> {
+        self.arguments.last().filter(|it| it.name == VARIABLES)
+    }
+
     /// The little-endian bits of an argument of up to 8 bytes in an argument block.
     pub fn scalar(&self, index: u32, block: &[u8]) -> Option<u64> {
         let argument = self.arguments.get(index as usize)?;

@@ -21,6 +21,9 @@ pub struct Specialisation {
     pub small: bool,
     /// No two buffer arguments overlap.
     pub disjoint_buffers: bool,
+    /// Every buffer argument is a multiple of [`MEMORY_ALIGNMENT`](crate::entry::MEMORY_ALIGNMENT),
+    /// which a pointer into shared virtual memory need not be. Only a GPU's code depends on it.
+    pub aligned_buffers: bool,
     /// The buffers together are larger than the processor's last cache, so output is not worth
     /// keeping there.
     pub exceeds_cache: bool,

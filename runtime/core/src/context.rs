@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use crate::driver::{Operation, Session, Stream, Tracking, Transfer};
-use crate::memory::Recycler;
+use crate::memory::{Recycler, SharedMemory};
 use crate::{Destructors, Device, Error, Header, Result, build, ensure, error, os};
 
 /// Hears of failures that happen after the call that caused them has returned.
@@ -18,8 +18,9 @@ pub(crate) type Callback = Box<dyn FnOnce() + Send>;
 pub struct Context {
     header: Header,
     devices: Vec<Arc<Device>>,
-    /// It stands before `members` because memory must be freed before its session ends.
+    /// These stand before `members` because memory must be freed before its session ends.
     pub(crate) recycler: Recycler,
+    pub shared: SharedMemory,
     /// One for each of `devices`.
     members: Vec<Member>,
     /// The property list as the application gave it.
@@ -56,6 +57,7 @@ impl Context {
             .map(|device| device.info().global_memory_bytes);
         Ok(Arc::new(Self {
             recycler: Recycler::new(memories.min().unwrap_or(0)),
+            shared: SharedMemory::default(),
             header: Header::default(),
             members: devices.iter().map(|_| Member::default()).collect(),
             devices,

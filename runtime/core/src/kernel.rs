@@ -8,6 +8,7 @@ use crosscl_abi::kernel::{Argument, ArgumentKind, Signature};
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
+use crate::driver::Address;
 use crate::program::{Attachment, LoadedKernel};
 use crate::{Buffer, Device, Header, Program, Result, Sampler, ensure, error};
 
@@ -28,6 +29,8 @@ pub(crate) enum Value {
     Bytes(SmallVec<[u8; 16]>),
     /// The specification forbids a kernel to keep its buffers alive.
     Buffer(Weak<Buffer>),
+    /// In shared virtual memory.
+    Address(Address),
     Null,
     Local(u64),
 }
@@ -183,6 +186,17 @@ impl Kernel {
             "__local argument `{name}` needs a size"
         );
         self.values()[index as usize] = Value::Local(bytes);
+        Ok(())
+    }
+
+    /// Sets a pointer into shared virtual memory.
+    pub fn set_address(&self, index: u32, address: Address) -> Result<()> {
+        self.program().context().check_has_svm(false)?;
+        self.argument_of_kind(index, &[ArgumentKind::Global, ArgumentKind::Constant])?;
+        self.values()[index as usize] = match address {
+            0 => Value::Null,
+            _ => Value::Address(address),
+        };
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! What one thread needs to run kernels: a stack, and local and private memory.
 
 use corosensei::stack::DefaultStack;
-use crosscl_abi::entry::{MEMORY_ALIGNMENT, MEMORY_MARGIN};
+use crosscl_abi::entry::{LOCAL_REACH, MEMORY_ALIGNMENT, MEMORY_MARGIN};
 use crosscl_core::driver::DeviceError;
 use crosscl_core::os::HostMemory;
 
@@ -52,7 +52,8 @@ impl Scratch {
         let margin = MEMORY_MARGIN as u64;
         let local_bytes = local_bytes.checked_next_multiple_of(MEMORY_ALIGNMENT as u64)?;
         let private_offset = local_bytes.checked_add(2 * margin)?;
-        let bytes = private_offset.checked_add(private_bytes.checked_add(margin)?)?;
+        let bytes =
+            private_offset.checked_add(private_bytes.max(LOCAL_REACH).checked_add(margin)?)?;
         if self.memory.as_ref().is_none_or(|(_, room)| *room < bytes) {
             self.memory = Some((HostMemory::new(bytes).ok()?, bytes));
         }

@@ -75,6 +75,7 @@ driver_api! {
     device_count = "cuDeviceGetCount"(*mut c_int);
     device = "cuDeviceGet"(*mut c_int, c_int);
     device_name = "cuDeviceGetName"(*mut c_char, c_int, c_int);
+    device_uuid = "cuDeviceGetUuid"(*mut [u8; 16], c_int);
     device_attribute = "cuDeviceGetAttribute"(*mut c_int, c_int, c_int);
     device_memory = "cuDeviceTotalMem_v2"(*mut usize, c_int);
 

@@ -34,6 +34,7 @@ enum Attribute {
     Multiprocessors = 16,
     CacheBytes = 38,
     MultiprocessorThreads = 39,
+    UnifiedAddressing = 41,
     MajorVersion = 75,
     MinorVersion = 76,
     ReservedSharedBytes = 111,
@@ -103,11 +104,12 @@ impl Gpu {
         choose_target: ChooseTarget,
         variants: VariantPolicy,
     ) -> Result<Gpu, DeviceError> {
-        let (mut handle, mut memory, mut name) = (0, 0, [0u8; 256]);
+        let (mut handle, mut memory, mut name, mut uuid) = (0, 0, [0u8; 256], [0; 16]);
         // SAFETY: each call stores into a variable of the size that it is told or expects.
         unsafe {
             (api.device)(&mut handle, ordinal).check("finding it")?;
             (api.device_memory)(&mut memory, handle).check("asking for its memory")?;
+            (api.device_uuid)(&mut uuid, handle).check("asking for its UUID")?;
             (api.device_name)(name.as_mut_ptr().cast(), name.len() as c_int, handle)
                 .check("asking for its name")?;
         }
@@ -147,6 +149,7 @@ impl Gpu {
             name: name.to_string_lossy().into_owned(),
             vendor: "NVIDIA Corporation".into(),
             vendor_id: NVIDIA_PCI_ID,
+            uuid,
             kind: DeviceKind::Gpu,
             target,
             machine,
@@ -155,6 +158,7 @@ impl Gpu {
             divisible: false,
             clock_mhz: (get(Attribute::ClockKilohertz)? / 1000) as u32,
             shares_host_memory: false,
+            reaches_pinned_memory: get(Attribute::UnifiedAddressing)? != 0,
             global_memory_bytes: memory as u64,
             max_allocation_bytes: memory as u64 / 2,
             cache_bytes: get(Attribute::CacheBytes)?,

@@ -43,6 +43,7 @@ pub fn import(binary: &[u8], target: &Target) -> Option<Result<Image, DeviceErro
             kernels,
             printf_strings: Vec::new(),
         }),
+        variables: None,
         variants: Vec::new(),
     };
     let kernels = entries.map(kernel).collect::<Result<Vec<Kernel>, String>>();

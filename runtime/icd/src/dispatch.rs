@@ -5,10 +5,10 @@ use std::ffi::{CStr, c_char, c_void};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_platform_id;
 
-use crate::api::absent::{self, refuse};
+use crate::api::absent::refuse;
 use crate::api::{buffer, context, device, device_info, event, il, kernel};
 use crate::api::{image, image_transfer, sampler};
-use crate::api::{launch, platform, program, queue, transfer};
+use crate::api::{launch, platform, program, queue, svm, transfer};
 
 #[rustfmt::skip]
 pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
@@ -162,16 +162,16 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateProgramWithIL: Some(il::clCreateProgramWithIL),
     clSetProgramSpecializationConstant: Some(il::clSetProgramSpecializationConstant),
 
-    clSVMAlloc: Some(absent::allocate_shared),
-    clSVMFree: Some(absent::free_shared),
-    clEnqueueSVMFree: refuse!(InvalidOperation, "SVM", A B C D E F G H),
-    clEnqueueSVMMemcpy: refuse!(InvalidOperation, "SVM", A B C D E F G H),
-    clEnqueueSVMMemFill: refuse!(InvalidOperation, "SVM", A B C D E F G H),
-    clEnqueueSVMMap: refuse!(InvalidOperation, "SVM", A B C D E F G H),
-    clEnqueueSVMUnmap: refuse!(InvalidOperation, "SVM", A B C D E),
-    clSetKernelArgSVMPointer: refuse!(InvalidOperation, "SVM", A B C),
-    clSetKernelExecInfo: refuse!(InvalidOperation, "SVM", A B C D),
-    clEnqueueSVMMigrateMem: refuse!(InvalidOperation, "SVM", A B C D E F G H),
+    clSVMAlloc: Some(svm::allocate),
+    clSVMFree: Some(svm::free),
+    clEnqueueSVMFree: Some(svm::clEnqueueSVMFree),
+    clEnqueueSVMMemcpy: Some(svm::clEnqueueSVMMemcpy),
+    clEnqueueSVMMemFill: Some(svm::clEnqueueSVMMemFill),
+    clEnqueueSVMMap: Some(svm::clEnqueueSVMMap),
+    clEnqueueSVMUnmap: Some(svm::clEnqueueSVMUnmap),
+    clSetKernelArgSVMPointer: Some(svm::clSetKernelArgSVMPointer),
+    clSetKernelExecInfo: Some(svm::clSetKernelExecInfo),
+    clEnqueueSVMMigrateMem: Some(svm::clEnqueueSVMMigrateMem),
 
     clCreateSubDevicesEXT: refuse!(InvalidOperation, "device fission", A B C D E),
     clRetainDeviceEXT: refuse!(InvalidOperation, "device fission", A),
@@ -200,6 +200,9 @@ pub unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void 
     match name.map(CStr::to_bytes) {
         Some(b"clIcdGetPlatformIDsKHR") => platform::clGetPlatformIDs as *mut c_void,
         Some(b"clCreateProgramWithILKHR") => il::clCreateProgramWithIL as *mut c_void,
+        Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => {
+            launch::clGetKernelSuggestedLocalWorkSize as *mut c_void
+        }
         // Some loaders ask for this one by name too.
         Some(b"clGetPlatformInfo") => platform::clGetPlatformInfo as *mut c_void,
         _ => std::ptr::null_mut(),

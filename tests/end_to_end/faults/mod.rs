@@ -24,7 +24,7 @@ fn devices() -> Vec<&'static str> {
 
 /// Runs `body` on each of the [`devices`].
 #[track_caller]
-fn everywhere(body: impl Fn(&Device) + Copy) {
+pub fn everywhere(body: impl Fn(&Device) + Copy) {
     // They share a cache, in which the first leaves what the second would build.
     let mut setup = Setup::new();
     for device in devices() {
@@ -35,7 +35,7 @@ fn everywhere(body: impl Fn(&Device) + Copy) {
 
 /// Runs a kernel whose first argument is a buffer that starts as `data`, and returns its contents.
 #[track_caller]
-fn apply<T: Pod>(
+pub fn apply<T: Pod>(
     device: &Device,
     (program, name): (&Program, &str),
     range: &Range,
@@ -49,7 +49,7 @@ fn apply<T: Pod>(
 }
 
 /// `count` groups of `size` items each.
-fn groups(count: usize, size: usize) -> Range {
+pub fn groups(count: usize, size: usize) -> Range {
     Range::new(&[count * size]).local(&[size])
 }
 

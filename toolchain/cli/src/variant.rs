@@ -21,6 +21,7 @@ pub fn parse(text: &str, code: &Code) -> Result<(String, Specialisation)> {
         zero_offset: true,
         small: true,
         disjoint_buffers: true,
+        aligned_buffers: true,
         ..Specialisation::default()
     };
     for fact in words {

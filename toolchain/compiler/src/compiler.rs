@@ -4,7 +4,8 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
-use crosscl_abi::binary::{Code, Header, Image, Stage};
+use crosscl_abi::binary::{Code, Header, Image, Stage, Variables};
+use crosscl_abi::kernel::VARIABLES;
 use crosscl_abi::options::Flags;
 use crosscl_abi::protocol::{Goal, Input, Reply, Request};
 use crosscl_abi::specialisation::Specialisation;
@@ -111,12 +112,16 @@ impl Compiler {
             Goal::Variant { .. } => (Stage::Executable, Vec::new()),
         };
         let header = Header::new(&request.target, stage, program::compiled_with(&module).text);
-        let code = (stage == Stage::Executable)
-            .then(|| self.generate(&context, &module, request, output, &temps));
+        let (mut code, mut variables) = (None, None);
+        if stage == Stage::Executable {
+            variables = gather_variables(&module, request)?;
+            code = Some(self.generate(&context, &module, request, output, &temps)?);
+        }
         Ok(Image {
             header,
             bitcode,
-            code: code.transpose()?,
+            code,
+            variables,
             variants: Vec::new(),
         })
     }
@@ -156,7 +161,12 @@ impl Compiler {
             temps,
         };
         let index = self.libraries.index(target)?;
-        let printf_strings = prepare::kernels(module, Library::new(index, context), &plan)?;
+        let has_variables = module.get_global(VARIABLES).is_some();
+        let prepared = prepare::kernels(module, Library::new(index, context), &plan)?;
+        let effort = plan.effort;
+        for signature in signatures.iter_mut().filter(|_| has_variables) {
+            backend::variables::add_argument(signature, target);
+        }
 
         let support = |names: &[String]| {
             let module = context.create_module("support");
@@ -168,18 +178,29 @@ impl Compiler {
         let job = backend::Job {
             signatures: &signatures,
             target,
-            effort: plan.effort,
-            assumes,
+            effort,
+            assumes: &prepared.assumes,
             emit: output.emit,
             keep: temps.are_kept().then_some(&keep),
             library: &|names| support(names).map_err(|error: Error| error.to_string()),
         };
         let code = backend::generate(module, &job)?;
         Ok(Code {
-            printf_strings,
+            printf_strings: prepared.printf_strings,
             ..code
         })
     }
+}
+
+/// Gathers the program's variables. A variant uses those of its program, and so describes none.
+fn gather_variables(module: &Module, request: &Request) -> Result<Option<Variables>, Error> {
+    let Some(block) = prepare::variables::gather(module) else {
+        return Ok(None);
+    };
+    let variables = matches!(request.goal, Goal::Program(_))
+        .then(|| backend::variables::describe(module, block, &request.target));
+    block.clear_variable();
+    Ok(variables.transpose()?)
 }
 
 /// A folder name that tells one build from another.

@@ -49,7 +49,8 @@ pub fn encode<'a>(images: impl IntoIterator<Item = &'a Image>) -> Vec<u8> {
         .map(|image| Record {
             header: toml::to_string(&image.header).expect(PLAIN_DATA),
             bitcode: image.bitcode.clone(),
-            code: postcard::to_stdvec(&(&image.code, &image.variants)).expect(PLAIN_DATA),
+            code: postcard::to_stdvec(&(&image.code, &image.variables, &image.variants))
+                .expect(PLAIN_DATA),
         })
         .collect();
     let payload = postcard::to_stdvec(&records).expect(PLAIN_DATA);
@@ -87,15 +88,16 @@ pub fn decode(bytes: &[u8]) -> Result<Vec<Image>, BinaryError> {
 
 fn unpack(record: Record) -> Result<Image, BinaryError> {
     let header: Header = toml::from_str(&record.header)?;
-    let (code, variants) = if header.abi_version == ABI_VERSION {
+    let (code, variables, variants) = if header.abi_version == ABI_VERSION {
         postcard::from_bytes(&record.code)?
     } else {
-        (None, Vec::new())
+        (None, None, Vec::new())
     };
     Ok(Image {
         header,
         bitcode: record.bitcode,
         code,
+        variables,
         variants,
     })
 }
@@ -125,6 +127,7 @@ mod tests {
                 kernels: Vec::new(),
                 printf_strings: Vec::new(),
             }),
+            variables: None,
             variants: Vec::new(),
         }
     }

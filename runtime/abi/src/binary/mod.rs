@@ -28,6 +28,8 @@ pub struct Image {
     pub bitcode: Vec<u8>,
     /// Present for executables, unless they were built for another entry ABI.
     pub code: Option<Code>,
+    /// Present if there is code, and the program has variables that may change.
+    pub variables: Option<Variables>,
     /// Variants built ahead of time.
     pub variants: Vec<Variant>,
 }
@@ -74,6 +76,18 @@ pub struct Code {
     pub kernels: Vec<Kernel>,
     /// The strings that `printf` records refer to by index.
     pub printf_strings: Vec<Vec<u8>>,
+}
+
+/// The block of a program's variables, which its code and all variants share on a device.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variables {
+    pub bytes: u64,
+    pub alignment: u32,
+    /// The first bytes. The rest start as 0.
+    #[serde(with = "serde_bytes")]
+    pub contents: Vec<u8>,
+    /// The place of each pointer into the block, and the offset that it starts with.
+    pub pointers: Vec<(u64, u64)>,
 }
 
 /// One kernel, compiled for the launches that match `assumes`.

@@ -41,7 +41,7 @@ impl<'a> Conversion<'a> {
         } else {
             1
         };
-        let integer_bits = match take_while(&mut format, |byte| b"hlz".contains(&byte)) {
+        let integer_bits = match take_while(&mut format, |byte| b"hlzt".contains(&byte)) {
             b"hh" => Some(8),
             b"h" => Some(16),
             b"hl" => Some(32),

@@ -20,8 +20,10 @@ use std::time::Duration;
 use crosscl_abi::binary::{Code, Image};
 
 pub use error::DeviceError;
-pub use info::{DeviceInfo, DeviceKind, FunctionLimits};
-pub use operation::{Address, Direction, Launch, NdRange, Operation, Place, PrintfSink, Transfer};
+pub use info::{DeviceInfo, DeviceKind, FunctionLimits, uuid_from_name};
+pub use operation::{
+    ANYWHERE, Address, Direction, Launch, NdRange, Operation, Place, PrintfSink, Transfer,
+};
 
 /// A device that has been found, but not necessarily started.
 pub trait Device: Send + Sync {

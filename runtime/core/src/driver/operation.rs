@@ -11,6 +11,9 @@ use crate::build::Variants;
 /// An address in the device's memory or, where that is stated, in this process.
 pub type Address = u64;
 
+/// What an address may lead to if it is not in a known allocation.
+pub const ANYWHERE: Range<Address> = 0..Address::MAX;
+
 pub enum Operation<'a> {
     Transfer(Transfer),
     /// Repeats `pattern`, whose length is a power of two up to 128 that divides `bytes`.
@@ -135,7 +138,7 @@ pub struct Launch<'a> {
     pub arguments: &'a [u8],
     /// The local memory of one group: the kernel's variables, then its `__local` arguments.
     pub local_bytes: u64,
-    /// The device memory that each buffer argument covers.
+    /// The device memory that each buffer argument covers, which may be [`ANYWHERE`].
     pub buffers: &'a [Range<Address>],
     /// Present if the kernel prints. The driver supplies the buffer, and calls this before the
     /// launch counts as complete.

@@ -27,7 +27,7 @@ bitflags::bitflags! {
 }
 
 impl MemoryFlags {
-    const KERNEL_ACCESS: Self = Self::READ_WRITE
+    pub(super) const KERNEL_ACCESS: Self = Self::READ_WRITE
         .union(Self::WRITE_ONLY)
         .union(Self::READ_ONLY);
     const HOST_ACCESS: Self = Self::HOST_WRITE_ONLY

@@ -3,6 +3,7 @@
 mod flags;
 pub mod image;
 mod recycler;
+mod shared;
 mod storage;
 
 use std::ops::Range;
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 
 pub use flags::{MapFlags, MemoryFlags};
 pub(crate) use recycler::Recycler;
+pub use shared::SharedMemory;
 pub(crate) use storage::{Access, Location, Storage};
 
 use self::image::Image;

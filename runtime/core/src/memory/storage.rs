@@ -42,7 +42,7 @@ pub(crate) struct Storage {
     bytes: u64,
     flags: MemoryFlags,
     host: OnceLock<Box<dyn Allocation>>,
-    /// `None` if every device of the context shares the host's memory.
+    /// `None` if every device of the context works on the host's copy.
     replicas: Option<Box<Replicas>>,
     context: Arc<Context>,
 }
@@ -90,6 +90,8 @@ impl Storage {
     ) -> Result<Self> {
         let devices = context.devices().len();
         let is_shared = (0..devices).all(|device| Location::of(context, device) == Location::Host);
+        let is_lent = flags.contains(MemoryFlags::USE_HOST_PTR);
+        let is_shared = (is_lent && context.is_shared_by_all(host_memory, bytes)?) || is_shared;
         let storage = Self {
             bytes,
             flags,
@@ -97,7 +99,7 @@ impl Storage {
             replicas: (!is_shared).then(|| Box::new(Replicas::new(devices))),
             context: context.clone(),
         };
-        if flags.contains(MemoryFlags::USE_HOST_PTR) {
+        if is_lent {
             (storage.host).get_or_init(|| Box::new(LentMemory(host_memory)));
             storage.acquire(0..bytes, Location::Host, Access::Overwrite)?;
         } else if flags.contains(MemoryFlags::COPY_HOST_PTR) {

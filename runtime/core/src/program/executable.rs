@@ -8,7 +8,7 @@ use crosscl_abi::{kernel, printf};
 
 use crate::build::Variants;
 use crate::driver::{DeviceError, Function, FunctionLimits, PrintfSink};
-use crate::{Context, Result, os};
+use crate::{Buffer, Context, Result, os};
 
 pub(crate) struct Executable {
     pub kernels: Vec<Arc<LoadedKernel>>,
@@ -23,15 +23,18 @@ pub struct LoadedKernel {
     pub(crate) function: Arc<dyn Function>,
     pub(crate) variants: Variants,
     pub(crate) printf: Option<PrintfSink>,
+    pub(crate) variables: Option<Arc<Buffer>>,
 }
 
 impl Executable {
-    pub fn load(context: &Context, device: usize, image: &Arc<Image>) -> Result<Self> {
+    pub fn load(context: &Arc<Context>, device: usize, image: &Arc<Image>) -> Result<Self> {
         let code = (image.code.as_ref())
             .ok_or_else(|| DeviceError::InvalidCode("the binary has no machine code".into()))?;
         let session = context.session(device)?;
         let functions = session.load(code)?;
         let variants = Variants::for_program(session, context.devices()[device].info(), image);
+        let create = |variables| super::variables::create(context, device, variables);
+        let variables = image.variables.as_ref().map(create).transpose()?;
 
         let options = BuildOptions::parse(&image.header.options).unwrap_or_default();
         let strings = code.printf_strings.clone();
@@ -45,6 +48,7 @@ impl Executable {
                 shows_arguments: options.has(Flags::KERNEL_ARG_INFO),
                 function,
                 variants,
+                variables: variables.clone(),
                 printf: description.uses_printf.then(|| print.clone()),
             })
         });

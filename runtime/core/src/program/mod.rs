@@ -3,6 +3,7 @@
 mod building;
 mod executable;
 mod il;
+mod variables;
 
 use std::sync::Arc;
 

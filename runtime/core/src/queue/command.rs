@@ -33,6 +33,12 @@ pub enum CommandKind {
     BufferToImage,
     FillImage,
     MapImage,
+    SharedFree,
+    SharedCopy,
+    SharedFill,
+    SharedMap,
+    SharedUnmap,
+    SharedMigrate,
     Marker,
     Barrier,
 }
@@ -92,6 +98,8 @@ pub(super) struct KernelLaunch {
     pub arguments: SmallVec<[u8; 96]>,
     pub local_bytes: u64,
     pub buffers: SmallVec<[Range<Address>; 4]>,
+    /// The kernel may wait for the thread that enqueues it, through an atomic that they share.
+    pub may_await_host: bool,
 }
 
 impl Use {
@@ -140,6 +148,7 @@ impl Command {
     pub fn is_prompt(&self, stream: &dyn Stream) -> bool {
         let action_is_prompt = match &self.action {
             Action::Download { .. } | Action::Call(_) => false,
+            Action::Launch(launch) if launch.may_await_host => false,
             action => (action.operation()).is_none_or(|work| stream.returns_promptly(&work)),
         };
         action_is_prompt && !self.uses.iter().any(Use::needs_migration)

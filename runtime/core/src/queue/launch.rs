@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::command::KernelLaunch;
 use super::{Action, CommandKind, Enqueued, Order, Queue, Use, Uses};
-use crate::driver::{Address, DeviceInfo, NdRange};
+use crate::driver::{ANYWHERE, Address, DeviceInfo, NdRange};
 use crate::kernel::{Value, place_local};
 use crate::memory::{Access, Location};
 use crate::program::LoadedKernel;
@@ -69,6 +69,24 @@ impl Queue {
         requested: &RequestedRange,
         order: Order<'_>,
     ) -> Enqueued {
+        let (launch, uses) = self.prepare_launch(kernel, requested)?;
+        if requested.global_size.contains(&0) {
+            return self.enqueue(kind, Action::Nothing, Uses::new(), order);
+        }
+        self.enqueue(kind, Action::Launch(launch), uses, order)
+    }
+
+    /// The local size that a launch would get.
+    pub fn local_size_for(&self, kernel: &Kernel, requested: &RequestedRange) -> Result<[u64; 3]> {
+        Ok(self.prepare_launch(kernel, requested)?.0.range.local_size)
+    }
+
+    #[inline]
+    fn prepare_launch(
+        &self,
+        kernel: &Kernel,
+        requested: &RequestedRange,
+    ) -> Result<(KernelLaunch, Uses)> {
         (self.context()).check_owns(kernel.program().context(), "kernel")?;
         let loaded = kernel.loaded_at(self.device)?;
         let device = self.device().info();
@@ -78,6 +96,7 @@ impl Queue {
             arguments: smallvec![0; loaded.description.signature.block_bytes as usize],
             local_bytes: loaded.description.local_bytes,
             buffers: SmallVec::new(),
+            may_await_host: self.context().shared.has_had_atomics(),
         };
         let mut uses = Uses::new();
         let arguments = &loaded.description.signature.arguments;
@@ -92,10 +111,11 @@ impl Queue {
             launch.local_bytes,
             device.local_memory_bytes
         );
-        if requested.global_size.contains(&0) {
-            return self.enqueue(kind, Action::Nothing, Uses::new(), order);
+        if let Some((buffer, argument)) = loaded.variables.as_ref().zip(arguments.last()) {
+            let value = Value::Buffer(Arc::downgrade(buffer));
+            self.bind(argument, &value, &mut launch, &mut uses)?;
         }
-        self.enqueue(kind, Action::Launch(launch), uses, order)
+        Ok((launch, uses))
     }
 
     /// Writes one argument into the launch's block.
@@ -124,6 +144,12 @@ impl Queue {
                 return Ok(());
             }
             Value::Null => 0,
+            &Value::Address(address) => {
+                let reach = self.context().reach(self.device().info(), address)?;
+                launch.may_await_host |= reach.is_none();
+                launch.buffers.push(reach.unwrap_or(ANYWHERE));
+                address
+            }
             &Value::Local(bytes) => {
                 let place = place_local(launch.local_bytes, bytes);
                 launch.local_bytes = place.end;

@@ -6,6 +6,7 @@ mod launch;
 mod map;
 mod rect;
 mod scheduler;
+mod shared;
 mod transfer;
 mod waiting_room;
 

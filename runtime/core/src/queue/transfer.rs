@@ -210,17 +210,7 @@ impl Queue {
     ) -> Enqueued {
         buffer.check_is_no_image()?;
         let used = self.use_part(buffer, offset, bytes, Access::Overwrite)?;
-        let period = pattern.len();
-        ensure!(
-            period.is_power_of_two() && period <= MAX_PATTERN_BYTES,
-            InvalidValue,
-            "a pattern of {period} bytes is not a power of two up to {MAX_PATTERN_BYTES}"
-        );
-        ensure!(
-            offset.is_multiple_of(period as u64) && bytes.is_multiple_of(period as u64),
-            InvalidValue,
-            "offset {offset} and size {bytes} are not multiples of the pattern's {period} bytes"
-        );
+        check_pattern(pattern, offset, bytes)?;
         let action = match bytes {
             0 => Action::Nothing,
             _ => Action::Fill {
@@ -256,6 +246,21 @@ impl Queue {
             extent,
         })
     }
+}
+
+pub(super) fn check_pattern(pattern: &[u8], offset: u64, bytes: u64) -> Result<()> {
+    let period = pattern.len();
+    ensure!(
+        period.is_power_of_two() && period <= MAX_PATTERN_BYTES,
+        InvalidValue,
+        "a pattern of {period} bytes is not a power of two up to {MAX_PATTERN_BYTES}"
+    );
+    ensure!(
+        offset.is_multiple_of(period as u64) && bytes.is_multiple_of(period as u64),
+        InvalidValue,
+        "offset {offset} and size {bytes} are not multiples of the pattern's {period} bytes"
+    );
+    Ok(())
 }
 
 fn host_place(host: Address, rect: &Rect) -> Result<Place> {

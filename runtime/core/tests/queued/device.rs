@@ -65,6 +65,8 @@ impl LazyDevice {
             divisible: false,
             clock_mhz: 1,
             shares_host_memory: false,
+            reaches_pinned_memory: false,
+            uuid: [0; 16],
             global_memory_bytes: 1 << 20,
             max_allocation_bytes: 1 << 20,
             cache_bytes: 0,

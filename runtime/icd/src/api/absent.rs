@@ -1,9 +1,5 @@
 //! The calls of optional features that no device has. Each answers as the specification prescribes.
 
-use std::ffi::c_void;
-
-use opencl_sys::cl_context;
-
 /// An entry point that fails with an error of `$kind`, because there is no `$feature`.
 ///
 /// The parameters' types are inferred from the dispatch slot, so only their number is stated: one
@@ -32,10 +28,3 @@ macro_rules! refuse {
 }
 
 pub(crate) use refuse;
-
-pub extern "C" fn allocate_shared(_: cl_context, _: u64, _: usize, _: u32) -> *mut c_void {
-    tracing::debug!("clSVMAlloc: no device has shared virtual memory");
-    std::ptr::null_mut()
-}
-
-pub extern "C" fn free_shared(_: cl_context, _: *mut c_void) {}

@@ -103,7 +103,12 @@ fn get_info(buffer: Ref<Buffer>, name: cl_mem_info) -> Result<Answer> {
         CL_MEM_CONTEXT => buffer.context().into(),
         CL_MEM_ASSOCIATED_MEMOBJECT => buffer.parent().into(),
         CL_MEM_OFFSET => (buffer.offset() as usize).into(),
-        CL_MEM_USES_SVM_POINTER => false.into(),
+        CL_MEM_USES_SVM_POINTER => buffer
+            .context()
+            .shared
+            .holding(buffer.lent_memory()?)
+            .is_some()
+            .into(),
         CL_MEM_PROPERTIES => Answer::array(buffer.properties().iter().copied()),
         _ => return Err(unknown_query(name)),
     })

@@ -27,6 +27,8 @@ fn get_info(device: Ref<Device>, name: cl_device_info) -> Result<Answer> {
         .or_else(|| language(&info.target, name))
         .or_else(|| super::il::device_query(&info.target, name))
         .or_else(|| super::image::device_query(name))
+        .or_else(|| super::memory_info::device_query(info, name))
+        .or_else(|| super::extension_info::device_query(info, name))
         .or_else(|| partitioning(&device, name))
         .or_else(|| absent_feature(name))
         .ok_or_else(|| unknown_query(name))
@@ -154,7 +156,13 @@ fn language(target: &Target, name: cl_device_info) -> Option<Answer> {
             with_version(features::language_features(target), OPENCL_VERSION)
         }
         CL_DEVICE_EXTENSIONS => extensions().join(" ").into(),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => with_version(extensions(), EXTENSION_VERSION),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
+            Answer::array(extensions().into_iter().map(|name| match name {
+                // Its second version added the queries on acceleration.
+                "cl_khr_integer_dot_product" => NameVersion(name, features::Version::new(2, 0)),
+                _ => NameVersion(name, EXTENSION_VERSION),
+            }))
+        }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => atomic_capabilities(target).into(),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             (atomic_capabilities(target) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL).into()
@@ -200,8 +208,7 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
-        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => false.into(),
+        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => false.into(),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
         | CL_DEVICE_MAX_PIPE_ARGS
@@ -212,12 +219,7 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | CL_DEVICE_MAX_NUM_SUB_GROUPS => 0u32.into(),
-        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
-            0usize.into()
-        }
-        CL_DEVICE_SVM_CAPABILITIES
-        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0u64.into(),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0u64.into(),
         CL_DEVICE_BUILT_IN_KERNELS => "".into(),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Answer::array::<NameVersion<'_>>([]),
         _ => return None,

@@ -124,6 +124,12 @@ fn command_type(kind: CommandKind) -> cl_command_type {
         CommandKind::BufferToImage => CL_COMMAND_COPY_BUFFER_TO_IMAGE,
         CommandKind::FillImage => CL_COMMAND_FILL_IMAGE,
         CommandKind::MapImage => CL_COMMAND_MAP_IMAGE,
+        CommandKind::SharedFree => CL_COMMAND_SVM_FREE,
+        CommandKind::SharedCopy => CL_COMMAND_SVM_MEMCPY,
+        CommandKind::SharedFill => CL_COMMAND_SVM_MEMFILL,
+        CommandKind::SharedMap => CL_COMMAND_SVM_MAP,
+        CommandKind::SharedUnmap => CL_COMMAND_SVM_UNMAP,
+        CommandKind::SharedMigrate => CL_COMMAND_SVM_MIGRATE_MEM,
         CommandKind::Marker => CL_COMMAND_MARKER,
         CommandKind::Barrier => CL_COMMAND_BARRIER,
     }

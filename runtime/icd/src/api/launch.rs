@@ -18,6 +18,44 @@ fn enqueue_kernel(
     local_size: In<usize>,
     events: Events,
 ) -> Result<()> {
+    let range = requested_range(work_dim, global_offset, global_size, local_size)?;
+    events.enqueue(false, |order| queue.enqueue_kernel(&kernel, &range, order))
+}
+
+#[entry(clGetKernelSuggestedLocalWorkSize)]
+fn suggest_local_size(
+    queue: Ref<Queue>,
+    kernel: Ref<Kernel>,
+    work_dim: u32,
+    global_offset: In<usize>,
+    global_size: In<usize>,
+    local_size: Out<usize>,
+) -> Result<()> {
+    let range = RequestedRange {
+        local_size: None,
+        ..requested_range(work_dim, global_offset, global_size, global_size)?
+    };
+    ensure!(
+        !range.global_size.contains(&0),
+        InvalidGlobalSize,
+        "the range is empty"
+    );
+    ensure!(
+        !local_size.is_null(),
+        InvalidValue,
+        "there is no place for the answer"
+    );
+    let sizes = queue.local_size_for(&kernel, &range)?;
+    local_size.write_all(sizes[..work_dim as usize].iter().map(|&size| size as usize));
+    Ok(())
+}
+
+fn requested_range(
+    work_dim: u32,
+    global_offset: In<usize>,
+    global_size: In<usize>,
+    local_size: In<usize>,
+) -> Result<RequestedRange> {
     ensure!(
         (1..=3).contains(&work_dim),
         InvalidWorkDimension,
@@ -28,14 +66,13 @@ fn enqueue_kernel(
         let at = |axis: usize| values.get(axis).map_or(unused, |&value| value as u64);
         Some([at(0), at(1), at(2)])
     };
-    let range = RequestedRange {
+    Ok(RequestedRange {
         work_dim,
         global_offset: padded(global_offset, 0).unwrap_or([0; 3]),
         // Since OpenCL 2.1, no size at all is an empty range.
         global_size: padded(global_size, 1).unwrap_or([0; 3]),
         local_size: padded(local_size, 1),
-    };
-    events.enqueue(false, |order| queue.enqueue_kernel(&kernel, &range, order))
+    })
 }
 
 #[entry(clEnqueueTask)]

@@ -15,12 +15,14 @@ pub const NAME: &str = "crosscl";
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// The extensions that add to the API but not to OpenCL C. Every device has them.
-pub const EXTENSIONS: [&str; 5] = [
+pub const EXTENSIONS: [&str; 7] = [
+    "cl_khr_device_uuid",
     "cl_khr_icd",
     "cl_khr_il_program",
     "cl_khr_spirv_linkonce_odr",
     "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_spirv_queries",
+    "cl_khr_suggested_local_work_size",
 ];
 pub const EXTENSION_VERSION: Version = Version::new(1, 0);
 

@@ -191,7 +191,10 @@ fn get_build_info(
             Some(Stage::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
             Some(Stage::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         }),
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => 0usize.into(),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+            let variables = build.image.as_ref().and_then(|it| it.variables.as_ref());
+            variables.map_or(0, |it| it.bytes as usize).into()
+        }
         _ => return Err(unknown_query(name)),
     })
 }

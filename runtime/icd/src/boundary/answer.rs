@@ -100,7 +100,7 @@ macro_rules! encode_numbers {
     )+};
 }
 
-encode_numbers!(i32, u32, u64, isize, usize);
+encode_numbers!(u8, i32, u32, u64, isize, usize);
 
 impl Encode for bool {
     fn encode(&self, bytes: &mut SmallVec<[u8; 32]>) {

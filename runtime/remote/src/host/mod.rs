@@ -24,8 +24,8 @@ pub struct RemoteDevice {
 impl RemoteDevice {
     /// The device that `command` serves. The agent runs only for as long as it takes to ask it.
     pub fn remote(command: &str, options: &CpuOptions) -> Result<RemoteDevice, DeviceError> {
-        let command = Command::parse(command).map_err(unavailable)?;
-        RemoteDevice::new(command, options, "remote")
+        let parsed = Command::parse(command).map_err(unavailable)?;
+        RemoteDevice::new(parsed, options, "remote", command)
     }
 
     /// The target that `options` name, under its emulator.
@@ -33,14 +33,21 @@ impl RemoteDevice {
         let name = options.target.as_deref().unwrap_or_default();
         let target = settings().catalogue().load(name).map_err(unavailable)?;
         let command = emulator_command(&target).map_err(DeviceError::Unavailable)?;
-        RemoteDevice::new(command, options, "emulated")
+        RemoteDevice::new(command, options, "emulated", name)
     }
 
-    fn new(command: Command, options: &CpuOptions, how: &str) -> Result<RemoteDevice, DeviceError> {
+    /// `identity` tells the device from others of its name.
+    fn new(
+        command: Command,
+        options: &CpuOptions,
+        how: &str,
+        identity: &str,
+    ) -> Result<RemoteDevice, DeviceError> {
         let (_, host) = greet(&command)?;
         let info = options.device_info(&host)?;
         let info = DeviceInfo {
             name: format!("{how} {}", info.name),
+            uuid: crosscl_core::driver::uuid_from_name(&format!("{} {identity}", info.name)),
             shares_host_memory: false,
             divisible: false,
             ..info

@@ -18,6 +18,7 @@ mod processor;
 mod program;
 mod read;
 mod support;
+pub mod variables;
 mod write;
 
 use crosscl_abi::binary::Code;
@@ -92,8 +93,9 @@ pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
     let (mut program, bodies) = read::read(spir, job.target, names)?;
 
     let (mut exports, mut kernels) = (Vec::new(), Vec::new());
-    for (index, (body, signature)) in bodies.into_iter().zip(job.signatures).enumerate() {
+    for (index, (mut body, signature)) in bodies.into_iter().zip(job.signatures).enumerate() {
         let symbol = format!("crosscl{index}_{}", write::identifier(&signature.name));
+        variables::take_as_argument(&mut body.function, signature, &program);
         let uses_printf =
             (body.function.values.values()).any(|it| it.op == Op::Query(Query::PrintfBuffer, 0));
         let is_unaliased = |index| {

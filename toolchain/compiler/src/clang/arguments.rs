@@ -41,6 +41,8 @@ pub fn common(target: &Target, language: Version) -> Vec<String> {
     let mut names = features::extensions(target);
     if language.major >= 3 {
         names.extend(features::language_features(target));
+    } else {
+        names.extend(features::DOT_PRODUCT_FEATURES);
     }
     let mut arguments: Vec<String> = ALWAYS.iter().map(|argument| argument.to_string()).collect();
     arguments.extend([
@@ -53,6 +55,9 @@ pub fn common(target: &Target, language: Version) -> Vec<String> {
             OPENCL_VERSION.major, OPENCL_VERSION.minor
         ),
     ]);
+    // Clang defines some of these only from OpenCL C 2.0 on.
+    let macros = names.iter().map(|name| format!("-D{name}=1"));
+    arguments.extend(macros.filter(|_| language.major < 3));
     if target.opencl.fma {
         arguments.push("-DFP_FAST_FMAF=1".into());
         arguments.extend(target.opencl.fp64.then(|| "-DFP_FAST_FMA=1".into()));

@@ -100,6 +100,8 @@ fn arguments(target: &Target) -> Vec<String> {
     arguments.extend(macros.iter().map(|name| format!("-DCROSSCL_{name}")));
     let own = [
         "-Iinclude",
+        // The library names every address space, the generic one too.
+        "-cl-ext=-__opencl_c_generic_address_space",
         "-fgnu-keywords",
         "-ffp-contract=off",
         "-cl-fp32-correctly-rounded-divide-sqrt",

@@ -12,7 +12,7 @@ use llvm_sys::{LLVMIntPredicate, LLVMOpcode};
 
 use super::{Node, NodeType};
 
-const UNNAMED: *const c_char = c"".as_ptr();
+pub(super) const UNNAMED: *const c_char = c"".as_ptr();
 
 pub struct Builder<'c> {
     inner: inkwell::builder::Builder<'c>,
@@ -37,7 +37,7 @@ impl<'c> Builder<'c> {
         Builder::before(Node::of(first.expect("the function has a body")))
     }
 
-    fn raw(&self) -> LLVMBuilderRef {
+    pub(super) fn raw(&self) -> LLVMBuilderRef {
         self.inner.as_mut_ptr()
     }
 

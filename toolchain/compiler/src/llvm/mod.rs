@@ -7,11 +7,12 @@ mod builder;
 mod edit;
 pub mod module;
 mod node;
+mod pointers;
 mod types;
 
 pub use builder::Builder;
 pub use node::Node;
-pub use types::{CONSTANT, GLOBAL, LOCAL, Layout, NodeType, PRIVATE, Shape};
+pub use types::{CONSTANT, GENERIC, GLOBAL, LOCAL, Layout, NodeType, PRIVATE, Shape};
 
 use std::ffi::CString;
 use std::sync::Once;

@@ -19,6 +19,7 @@ pub const PRIVATE: u32 = 0;
 pub const GLOBAL: u32 = 1;
 pub const CONSTANT: u32 = 2;
 pub const LOCAL: u32 = 3;
+pub const GENERIC: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NodeType<'m>(pub(super) LLVMTypeRef, PhantomData<&'m ()>);

@@ -132,7 +132,7 @@ fn add_scopes<'c>(kernel: FunctionValue<'c>, instructions: &[Node<'c>]) {
 }
 
 /// The one variable or argument that a pointer is derived from, if that is plain to see.
-fn underlying_object(pointer: Node) -> Option<Node> {
+pub fn underlying_object(pointer: Node) -> Option<Node> {
     const MAX_STEPS: usize = 64;
     let mut seen = FxHashSet::default();
     let mut pending = vec![pointer];
@@ -146,6 +146,7 @@ fn underlying_object(pointer: Node) -> Option<Node> {
             Some(LLVMGetElementPtr) => pending.push(pointer.operands()[0]),
             Some(LLVMSelect) => pending.extend(&pointer.operands()[1..]),
             Some(LLVMPHI) => pending.extend(pointer.operands()),
+            Some(LLVMAlloca) if object.is_none() => object = Some(pointer),
             None if object.is_none() && (pointer.is_variable() || pointer.is_parameter()) => {
                 object = Some(pointer)
             }

@@ -4,14 +4,17 @@
 mod aliasing;
 mod arithmetic;
 mod call_graph;
+mod generic;
 mod images;
 mod linkage;
 pub mod mangling;
 pub mod overloads;
 pub mod pipeline;
 mod printf;
+mod provenance;
 mod specialise;
 mod struct_arguments;
+pub mod variables;
 
 use crosscl_abi::kernel::Signature;
 use crosscl_abi::specialisation::Specialisation;
@@ -38,12 +41,19 @@ pub struct Plan<'a> {
     pub temps: &'a Temps,
 }
 
-/// Prepares the kernels of `module`, and gives the strings that their `printf` records refer to.
+pub struct Prepared {
+    /// The strings that `printf` records refer to.
+    pub printf_strings: Vec<Vec<u8>>,
+    /// The plan's assumptions, without those that do not hold for all of a kernel's pointers.
+    pub assumes: Specialisation,
+}
+
+/// Prepares the kernels of `module`.
 pub fn kernels<'c>(
     module: &Module<'c>,
     mut library: Library<'c>,
     plan: &Plan,
-) -> Result<Vec<Vec<u8>>, Error> {
+) -> Result<Prepared, Error> {
     let names: Vec<&str> = plan
         .signatures
         .iter()
@@ -71,19 +81,30 @@ pub fn kernels<'c>(
         struct_arguments::pass_in_block(module, kernel(module, signature)?, signature);
     }
     pipeline::inline(module, plan.effort)?;
+    generic::resolve(module)?;
     specialise::bound_queries(module, plan.assumes);
+    let mut assumes = plan.assumes.clone();
     for signature in plan.signatures {
         let kernel = kernel(module, signature)?;
         arithmetic::fix_approximations(kernel);
         specialise::arguments(kernel, signature, plan.assumes)?;
         specialise::queries(kernel, signature, plan.assumes);
-        aliasing::annotate(kernel, signature, plan.assumes);
+        provenance::restrict_assumptions(kernel, &mut assumes);
+        aliasing::annotate(kernel, signature, &assumes);
     }
     plan.temps.stage("inlined", module)?;
 
     pipeline::optimise(module, plan.effort)?;
+    // Unrolling frees the pointers that were kept in arrays.
+    if generic::resolve(module)? {
+        pipeline::optimise(module, plan.effort)?;
+    }
+    generic::compare_with_objects(module);
     plan.temps.stage("optimised", module)?;
-    Ok(printf_strings)
+    Ok(Prepared {
+        printf_strings,
+        assumes,
+    })
 }
 
 /// Fills the empty `module` with the library's functions of these names, prepared like kernels.

@@ -26,6 +26,7 @@ fn entry(bitcode_bytes: usize) -> Entry {
             header: Header::new(&built_in()[0], Stage::Object, String::new()),
             bitcode: vec![9; bitcode_bytes],
             code: None,
+            variables: None,
             variants: Vec::new(),
         },
     }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use crosscl_abi::entry::MEMORY_ALIGNMENT;
 use crosscl_abi::gpu::MAX_BUNDLE;
-use crosscl_abi::kernel::Signature;
+use crosscl_abi::kernel::{ArgumentKind, Signature};
 use crosscl_abi::specialisation::{Rivals, SMALL_LIMIT, Specialisation};
 
-use crate::driver::{Address, DeviceInfo, DeviceKind, NdRange};
+use crate::driver::{ANYWHERE, Address, DeviceInfo, DeviceKind, NdRange};
 
 const MOST_BYTES_PER_ITEM: u64 = 16 << 10;
 
@@ -57,6 +58,7 @@ impl Facts<'_> {
             && (!assumes.zero_offset || self.zero_offset())
             && (!assumes.small || self.small())
             && (!assumes.disjoint_buffers || self.disjoint_buffers())
+            && (!assumes.aligned_buffers || self.aligned_buffers())
             && (!assumes.exceeds_cache || self.exceeds_cache())
             && (0..3).all(|axis| !assumes.plentiful[axis] || self.is_plentiful(axis))
     }
@@ -71,6 +73,7 @@ impl Facts<'_> {
             zero_offset: self.zero_offset(),
             small: self.small(),
             disjoint_buffers: self.disjoint_buffers(),
+            aligned_buffers: self.aligned_buffers(),
             exceeds_cache: self.exceeds_cache(),
             plentiful: [0, 1, 2].map(|axis| self.is_plentiful(axis)),
             sub_group_size: None,
@@ -115,6 +118,16 @@ impl Facts<'_> {
         })
     }
 
+    /// Only a GPU's code can use this, so on other devices it counts as true.
+    fn aligned_buffers(&self) -> bool {
+        use ArgumentKind::{Constant, Global};
+        let is_aligned = |address: u64| address.is_multiple_of(MEMORY_ALIGNMENT as u64);
+        let arguments = (0..).zip(&self.signature.arguments);
+        let mut pointers = arguments.filter(|(_, it)| matches!(it.kind, Global | Constant));
+        self.plenty.is_none()
+            || pointers.all(|(index, _)| self.scalar(index).is_some_and(is_aligned))
+    }
+
     fn exceeds_cache(&self) -> bool {
         // A launch with few work-items is unlikely to touch all of its buffers.
         let items = self
@@ -122,8 +135,7 @@ impl Facts<'_> {
             .global_size
             .into_iter()
             .fold(1, u64::saturating_mul);
-        let touched = self
-            .buffer_sizes()
+        let touched = (self.buffer_sizes().filter(|&size| size != ANYWHERE.end))
             .sum::<u64>()
             .min(items.saturating_mul(MOST_BYTES_PER_ITEM));
         // The cache holds other things too.

@@ -22,7 +22,7 @@ pub enum Value {
 
 /// Matches `NAME=VALUE` words to their arguments, and bare values to the others in order.
 pub fn read(signature: &Signature, words: &[String], max_bytes: u64) -> Result<Vec<Value>> {
-    let arguments = &signature.arguments;
+    let arguments = signature.declared();
     ensure!(
         signature.image_modes().next().is_none(),
         "`{}` takes an image or a sampler, which only an application can pass",

@@ -115,7 +115,9 @@ impl<'a> Prologue<'a> {
         local_bytes: u64,
     ) -> (Value, String) {
         // Knowing a buffer's alignment, LLVM can join neighbouring accesses.
-        let aligned = |more: &str| format!("align {MEMORY_ALIGNMENT} {more}");
+        let is_aligned = self.assumes.aligned_buffers;
+        let alignment = if is_aligned { MEMORY_ALIGNMENT } else { 1 };
+        let aligned = |more: &str| format!("align {alignment} {more}");
         match argument.kind {
             ArgumentKind::Value if ty.is_pointer() => {
                 let (size, align) = (argument.size.max(1), argument.alignment);

@@ -41,14 +41,7 @@ pub fn read<'a>(
     target: &Target,
     names: impl IntoIterator<Item = &'a str>,
 ) -> Result<(Program, Vec<Body>), Error> {
-    let mut reader = Reader {
-        program: Program::default(),
-        layout: Layout::of(module),
-        word: Type::int(target.pointer_bits.into()),
-        architecture: target.architecture,
-        symbols: FxHashMap::default(),
-        locations: FxHashMap::default(),
-    };
+    let mut reader = Reader::new(module, target);
     let mut bodies = Vec::new();
     for name in names {
         let node = Node::function(module, name).ok_or_else(|| Error::Undefined(name.into()))?;
@@ -60,11 +53,33 @@ pub fn read<'a>(
     Ok((reader.program, bodies))
 }
 
+/// Reads a variable, which becomes the first symbol, and all that it points to.
+pub fn read_variable<'m>(
+    module: &'m Module,
+    target: &Target,
+    variable: Node<'m>,
+) -> Result<Program, Error> {
+    let mut reader = Reader::new(module, target);
+    reader.variable(variable)?;
+    Ok(reader.program)
+}
+
 fn unsupported(node: Node) -> Error {
     Error::Unsupported(format!("`{}`", node.text()))
 }
 
 impl<'m> Reader<'m> {
+    fn new(module: &'m Module, target: &Target) -> Reader<'m> {
+        Reader {
+            program: Program::default(),
+            layout: Layout::of(module),
+            word: Type::int(target.pointer_bits.into()),
+            architecture: target.architecture,
+            symbols: FxHashMap::default(),
+            locations: FxHashMap::default(),
+        }
+    }
+
     /// The type for anything but an aggregate. A vector of one element becomes a scalar.
     fn ty(&self, ty: NodeType) -> Result<Type, Error> {
         let too_wide = |_| Error::Unsupported("a value of more than 65535 bits or lanes".into());
