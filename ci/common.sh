@@ -38,10 +38,10 @@ need_packages() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     say "Installing with apt: ${missing[*]}"
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    local apt_get=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
     # One unreachable third-party source must not stop an install that does not need it.
-    as_root "${apt[@]}" update || say "Some package lists could not be updated"
-    as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+    as_root "${apt_get[@]}" update || say "Some package lists could not be updated"
+    as_root "${apt_get[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # once NAME COMMAND...: has COMMAND fill the folder $tools/NAME, its last argument, unless that has
