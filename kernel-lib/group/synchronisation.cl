@@ -18,7 +18,8 @@ BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order
     if (order == memory_order_relaxed) {
         return;
     }
-    if (flags == CLK_LOCAL_MEM_FENCE || scope == memory_scope_work_group) {
+    if (flags == CLK_LOCAL_MEM_FENCE || scope == memory_scope_work_group ||
+        scope == memory_scope_sub_group) {
         fence_in_group();
     } else if (order == memory_order_seq_cst) {
         __atomic_thread_fence(__ATOMIC_SEQ_CST);

@@ -49,7 +49,9 @@
 #define EACH_REAL(each, ...) each(float, __VA_ARGS__)
 #endif
 
-#define EACH_TYPE(each, ...) EACH_INTEGER(each, __VA_ARGS__) EACH_REAL(each, __VA_ARGS__)
+#define EACH_FLOATING(each, ...) EACH_REAL(each, __VA_ARGS__)
+
+#define EACH_TYPE(each, ...) EACH_INTEGER(each, __VA_ARGS__) EACH_FLOATING(each, __VA_ARGS__)
 
 #define EACH_POWER_OF_TWO_WIDTH(each, ...) \
     each(2, __VA_ARGS__) each(4, __VA_ARGS__) each(8, __VA_ARGS__) each(16, __VA_ARGS__)

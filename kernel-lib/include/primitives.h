@@ -24,6 +24,21 @@ PRIMITIVE size_t __crosscl_printf_buffer(void);
 // would copy a call that is only convergent into both sides of a branch.
 __attribute__((convergent, noduplicate)) void __crosscl_barrier(void);
 
+// A sub-group is the lanes of a SIMD vector or a warp. Its size is a power of two, at most 32, and
+// becomes a constant.
+PRIMITIVE uint __crosscl_sub_group_size(void);
+PRIMITIVE uint __crosscl_sub_group_lane(void);
+PRIMITIVE uint __crosscl_sub_group_id(void);
+#define AMONG_LANES __attribute__((convergent, noduplicate))
+// The value of lane `source`, modulo the size. It is any value unless that lane runs this too.
+PRIMITIVE AMONG_LANES uint __crosscl_sub_group_shuffle(uint value, uint source);
+// A bit for each lane that runs this with a true condition.
+PRIMITIVE AMONG_LANES uint __crosscl_sub_group_ballot(bool condition);
+AMONG_LANES void __crosscl_sub_group_barrier(void);
+
+// Local memory with eight bytes for each sub-group.
+PRIMITIVE local void *__crosscl_group_scratch(void);
+
 // The processor's estimates: 11 bits on x86, 14 with AVX-512, 8 on ARM and 22 on NVPTX.
 PRIMITIVE float __crosscl_reciprocal_estimate_f32(float x);
 PRIMITIVE float __crosscl_rsqrt_estimate_f32(float x);

@@ -43,3 +43,6 @@ pub type Entry = unsafe extern "C" fn(
     first: *const [usize; 3],
     count: usize,
 );
+
+/// The most work-items that a CPU runs as one group.
+pub const MAX_GROUP_SIZE: u64 = 4096;

@@ -2,8 +2,10 @@
 //! so they cannot disagree.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
-use crate::target::Target;
+use crate::gpu::WARP;
+use crate::target::{Architecture, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
@@ -55,6 +57,15 @@ pub fn extensions(target: &Target) -> Vec<&'static str> {
         ("cl_khr_3d_image_writes", true),
         ("cl_khr_depth_images", true),
         ("cl_khr_image2d_from_buffer", true),
+        ("cl_khr_subgroups", true),
+        ("cl_khr_subgroup_ballot", true),
+        ("cl_khr_subgroup_clustered_reduce", true),
+        ("cl_khr_subgroup_extended_types", true),
+        ("cl_khr_subgroup_non_uniform_arithmetic", true),
+        ("cl_khr_subgroup_non_uniform_vote", true),
+        ("cl_khr_subgroup_rotate", true),
+        ("cl_khr_subgroup_shuffle", true),
+        ("cl_khr_subgroup_shuffle_relative", true),
     ])
 }
 
@@ -89,7 +100,18 @@ pub fn language_features(target: &Target) -> Vec<&'static str> {
         ("__opencl_c_images", true),
         ("__opencl_c_3d_image_writes", true),
         ("__opencl_c_read_write_images", true),
+        ("__opencl_c_subgroups", true),
+        ("__opencl_c_work_group_collective_functions", true),
     ])
+}
+
+/// The smallest and the largest size of a kernel's sub-groups. On a CPU they are the lanes of a vector
+/// of floats, or single work-items in a kernel that cannot be vectorised.
+pub fn sub_group_sizes(target: &Target) -> RangeInclusive<u32> {
+    match target.architecture {
+        Architecture::Nvptx64 => WARP as u32..=WARP as u32,
+        _ => 1..=(u32::from(target.vector_bits) / 32).max(1),
+    }
 }
 
 fn present(table: &[(&'static str, bool)]) -> Vec<&'static str> {

@@ -22,6 +22,9 @@ pub const MAX_EXTENT: u64 = 1 << 31;
 /// The threads that run each instruction together.
 pub const WARP: u64 = 32;
 
+/// The most threads that a block has on any GPU.
+pub const MAX_BLOCK: u64 = 1024;
+
 /// The most lanes that a kernel has.
 pub const MAX_BUNDLE: u32 = 4;
 

@@ -2,10 +2,9 @@
 
 use std::array;
 
+pub use crosscl_abi::entry::MAX_GROUP_SIZE;
 use crosscl_abi::kernel::Schedule;
 use crosscl_core::driver::FunctionLimits;
-
-pub const MAX_GROUP_SIZE: u64 = 4096;
 
 /// The private memory of one group at the largest size that a kernel reports.
 const PRIVATE_BUDGET_BYTES: u64 = 32 << 20;

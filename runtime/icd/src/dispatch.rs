@@ -8,7 +8,7 @@ use opencl_sys::cl_platform_id;
 use crate::api::absent::refuse;
 use crate::api::{buffer, context, device, device_info, event, il, kernel};
 use crate::api::{image, image_transfer, sampler};
-use crate::api::{launch, platform, program, queue, svm, transfer};
+use crate::api::{launch, platform, program, queue, sub_group, svm, transfer};
 
 #[rustfmt::skip]
 pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
@@ -187,8 +187,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
 
     clSetProgramReleaseCallback: refuse!(InvalidOperation, "program destructors", A B C),
 
-    clGetKernelSubGroupInfoKHR: refuse!(InvalidOperation, "sub-groups", A B C D E F G H),
-    clGetKernelSubGroupInfo: refuse!(InvalidOperation, "sub-groups", A B C D E F G H),
+    clGetKernelSubGroupInfoKHR: Some(sub_group::clGetKernelSubGroupInfo),
+    clGetKernelSubGroupInfo: Some(sub_group::clGetKernelSubGroupInfo),
 };
 
 /// # Safety
@@ -203,6 +203,7 @@ pub unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void 
         Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => {
             launch::clGetKernelSuggestedLocalWorkSize as *mut c_void
         }
+        Some(b"clGetKernelSubGroupInfoKHR") => sub_group::clGetKernelSubGroupInfo as *mut c_void,
         // Some loaders ask for this one by name too.
         Some(b"clGetPlatformInfo") => platform::clGetPlatformInfo as *mut c_void,
         _ => std::ptr::null_mut(),

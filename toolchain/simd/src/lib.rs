@@ -18,6 +18,7 @@ mod widen;
 
 pub use contiguity::contiguous_dimension;
 pub use options::{Effort, Machine, Options};
+pub use prepare::{converged_instructions, uses_sub_groups};
 
 use crosscl_abi::kernel::{Schedule, Signature};
 
@@ -58,20 +59,31 @@ pub fn build_work_groups(
 ) -> Result<Vec<WorkGroup>, Error> {
     kernel.word = ir::Type::int(options.machine.pointer_bits);
     check("reading", &kernel)?;
-    let local_bytes = prepare::place_local_variables(&mut kernel, symbols);
+    let mut local_bytes = prepare::place_local_variables(&mut kernel, symbols);
     prepare::canonicalise(&mut kernel, symbols);
     cleanup::simplify(&mut kernel);
     prepare::replace_atomic_loops(&mut kernel);
+    let mut options = options.clone();
+    if prepare::uses_sub_groups(&kernel) {
+        let flag = local_bytes.next_multiple_of(prepare::FLAG_BYTES.into());
+        if prepare::give_way_while_polling(&mut kernel, flag) {
+            local_bytes = flag + u64::from(prepare::FLAG_BYTES);
+            if options.assumes.sub_group_size.replace(1) > Some(1) {
+                return Err(Error::SubGroupSize("a loop may wait for another sub-group"));
+            }
+        }
+    }
+    prepare::relax_local_accesses(&mut kernel);
     prepare::find_global_ids(&mut kernel, &options.assumes);
     cleanup::simplify(&mut kernel);
-    prepare::mark_streaming_stores(&mut kernel, options);
+    prepare::mark_streaming_stores(&mut kernel, &options);
     check("prepare", &kernel)?;
     let private_bytes = prepare::private_bytes(&kernel);
     if private_bytes > MOST_PRIVATE_BYTES {
         return Err(Error::PrivateMemory(private_bytes));
     }
 
-    let groups = plan(&kernel, options)?.into_iter().map(|plan| {
+    let groups = plan(&kernel, &options)?.into_iter().map(|plan| {
         Ok(WorkGroup {
             function: write_out(&plan, signature)?,
             local_bytes,

@@ -29,6 +29,7 @@ fn get_info(device: Ref<Device>, name: cl_device_info) -> Result<Answer> {
         .or_else(|| super::image::device_query(name))
         .or_else(|| super::memory_info::device_query(info, name))
         .or_else(|| super::extension_info::device_query(info, name))
+        .or_else(|| super::sub_group::device_query(info, name))
         .or_else(|| partitioning(&device, name))
         .or_else(|| absent_feature(name))
         .ok_or_else(|| unknown_query(name))
@@ -206,9 +207,7 @@ fn partitioning(device: &Arc<Device>, name: cl_device_info) -> Option<Answer> {
 /// What the specification prescribes for the optional features that no device has.
 fn absent_feature(name: cl_device_info) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => false.into(),
+        CL_DEVICE_PIPE_SUPPORT => false.into(),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
         | CL_DEVICE_MAX_PIPE_ARGS
@@ -217,8 +216,7 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS => 0u32.into(),
+        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => 0u32.into(),
         CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0u64.into(),
         CL_DEVICE_BUILT_IN_KERNELS => "".into(),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Answer::array::<NameVersion<'_>>([]),

@@ -17,5 +17,6 @@ pub mod platform;
 pub mod program;
 pub mod queue;
 pub mod sampler;
+pub mod sub_group;
 pub mod svm;
 pub mod transfer;

@@ -112,10 +112,13 @@ impl Program {
         )
     }
 
-    /// The symbol for one of LLVM's pure intrinsics, which returns `result`.
+    /// The symbol for one of LLVM's intrinsics, which returns `result`.
     pub fn intrinsic(&mut self, name: &str, result: Type) -> Symbol {
         let contents = Contents::Function {
-            results: vec![result],
+            results: (result != Type::VOID)
+                .then_some(result)
+                .into_iter()
+                .collect(),
             body: None,
         };
         self.shared(name, SymbolData::Function { pure: true }, contents)

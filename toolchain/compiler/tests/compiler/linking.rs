@@ -162,7 +162,7 @@ fn macros_follow_the_target() {
         "FP_FAST_FMAF",
         "__IMAGE_SUPPORT__",
         "cl_khr_fp16",
-        "cl_khr_subgroups",
+        "cl_intel_subgroups",
         "__opencl_c_images",
     ] {
         assert!(!is_defined("x86_64", absent, "-cl-std=CL3.0"), "{absent}");

@@ -95,6 +95,7 @@ pub fn transfer(f: &Function, axes: Axes, value: Value, shape: impl Fn(Value) ->
     let stride = match f.op(value) {
         Op::Query(Query::GlobalId | Query::LocalId, dimension) => return axes.id(*dimension),
         Op::Pseudo(Pseudo::Lane | Pseudo::ItemSlot) => Some(has_lanes.into()),
+        Op::SubGroup(SubGroup::Lane) => return most,
         Op::Pseudo(Pseudo::Exists) => most.stride,
         Op::Pseudo(Pseudo::ItemBlock) => {
             return Shape {

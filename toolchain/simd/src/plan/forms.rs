@@ -46,7 +46,9 @@ impl Form {
         layout: Layout,
         full_lanes: u16,
     ) -> Form {
-        let (mut options, ignores_groups) = (options.clone(), prepare::ignores_groups(&kernel));
+        // A flattened group has lost the ids that a box of another shape would need.
+        let ignores_groups = !options.has_sub_groups() && prepare::ignores_groups(&kernel);
+        let mut options = options.clone();
         if ignores_groups {
             options.assumes.local_size = None;
         }

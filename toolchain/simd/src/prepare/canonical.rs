@@ -1,8 +1,7 @@
 //! Rewrites LLVM's idioms into the forms that later passes look for.
 
 use crate::ir::{
-    Access, BinaryOp, Builder, CastOp, Function, NoWrap, Op, Pseudo, Space, SymbolData, Symbols,
-    Type, Value,
+    BinaryOp, Builder, CastOp, Function, NoWrap, Op, Pseudo, SymbolData, Symbols, Type, Value,
 };
 
 pub fn canonicalise(function: &mut Function, symbols: &Symbols) {
@@ -18,13 +17,6 @@ pub fn canonicalise(function: &mut Function, symbols: &Symbols) {
             Op::Freeze => Some(args[0]),
             Op::Call(symbol) if matches!(symbols[symbol], SymbolData::Function { pure: true }) => {
                 Some(b.pseudo(Pseudo::PureCall(symbol), ty, &args))
-            }
-            // One thread runs the whole group, so no other can see its memory change.
-            Op::Load(access) if is_group_memory(b.ty(args[0])) && !access.is_plain() => {
-                Some(b.emit(Op::Load(Access::aligned(access.align)), ty, &args))
-            }
-            Op::Store(access) if is_group_memory(b.ty(args[0])) && !access.is_plain() => {
-                Some(b.emit(Op::Store(Access::aligned(access.align)), ty, &args))
             }
             // The high half of a product is cheap in vectors only if nothing else uses the whole.
             Op::Cast(CastOp::Truncate) if matches!(b.op(args[0]), Op::Binary(BinaryOp::Mul, _)) => {
@@ -50,10 +42,6 @@ pub fn canonicalise(function: &mut Function, symbols: &Symbols) {
             _ => None,
         }
     });
-}
-
-fn is_group_memory(pointer: Type) -> bool {
-    pointer.space() == Some(Space::Local)
 }
 
 /// LLVM writes an extension of a truncation as shifts or a mask, often merged with a later shift.

@@ -1,6 +1,8 @@
-//! Gives each `__local` variable a place in the group's memory.
+//! Gives each `__local` variable a place in the group's memory, which only one thread sees.
 
-use crate::ir::{Builder, Function, Op, Replacements, Space, SymbolData, Symbols, Type, Value};
+use crate::ir::{
+    Access, Builder, Function, Op, Replacements, Space, SymbolData, Symbols, Type, Value,
+};
 
 /// Adds a last parameter, the address of local memory, and returns the bytes that variables take.
 pub fn place_local_variables(function: &mut Function, symbols: &Symbols) -> u64 {
@@ -33,4 +35,17 @@ pub fn place_local_variables(function: &mut Function, symbols: &Symbols) -> u64 
     function.blocks[entry].instructions.extend(body);
     function.substitute(&replacements);
     bytes
+}
+
+/// One thread runs the whole group, so no other can see its memory change.
+pub fn relax_local_accesses(function: &mut Function) {
+    for value in function.instructions().collect::<Vec<_>>() {
+        let pointer = function.args(value).first();
+        let is_local = pointer.is_some_and(|&it| function.ty(it).space() == Some(Space::Local));
+        if let Op::Load(access) | Op::Store(access) = &mut function.values[value].op
+            && is_local
+        {
+            *access = Access::aligned(access.align);
+        }
+    }
 }

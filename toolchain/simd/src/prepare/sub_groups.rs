@@ -3,13 +3,31 @@
 //! A sub-group is a run of work-items in linear order, so the group is *flattened*: it runs as one row,
 //! and the local ids come from the place in that row. Each tile is then one vector and one sub-group.
 
+use cranelift_entity::EntitySet;
+
 use crate::Options;
+use crate::analysis::{Axes, Cfg, Divergence, Loops};
+use crate::cleanup::{merge_returns, normalise_loops};
 use crate::ir::{BinaryOp, Builder, CastOp, Function, Op, Pseudo, Query, SubGroup, Type, Value};
 
 pub fn uses_sub_groups(kernel: &Function) -> bool {
     kernel
         .instructions()
         .any(|value| matches!(kernel.op(value), Op::SubGroup(_)))
+}
+
+/// The instructions that the work-items of a sub-group are known to run all together or not at all.
+pub fn converged_instructions(kernel: &Function) -> EntitySet<Value> {
+    let mut converged = EntitySet::new();
+    if Loops::new(&Cfg::new(kernel)).reducible {
+        let mut kernel = kernel.clone();
+        merge_returns(&mut kernel);
+        normalise_loops(&mut kernel);
+        let Divergence { cfg, partial, .. } = Divergence::new(&kernel, Axes::Group);
+        let whole = cfg.order.iter().filter(|&&block| !partial.contains(block));
+        converged.extend(whole.flat_map(|&block| kernel.blocks[block].values()));
+    }
+    converged
 }
 
 /// Gives `kernel` sub-groups of `size`, and returns the options to compile it with.

@@ -8,6 +8,7 @@
 mod bundle;
 mod prologue;
 mod sharing;
+mod warps;
 
 use crosscl_abi::kernel::{ArgumentKind, Schedule, Signature};
 use crosscl_simd::Effort;
@@ -36,7 +37,9 @@ pub fn entry(
 ) -> Result<Entry, Error> {
     let assumes = job.assumes;
     let local_bytes = local_variable_bytes(&kernel, program);
+    let has_sub_groups = warps::lower(&mut kernel, program);
     let ignores_groups = job.effort != Effort::Scalar
+        && !has_sub_groups
         && assumes.local_size.is_none()
         && local_bytes == 0
         && !sees_groups(&kernel, signature, program);
@@ -47,7 +50,7 @@ pub fn entry(
         (None, Some(size)) => Groups::Sized(size),
         (None, None) => Groups::Uniform,
     };
-    let may_bundle = ignores_groups || assumes.local_size.is_some();
+    let may_bundle = ignores_groups || (assumes.local_size.is_some() && !has_sub_groups);
     let long_axis = match ignores_groups {
         true => crosscl_simd::contiguous_dimension(&kernel, &program.symbols),
         false => 0,

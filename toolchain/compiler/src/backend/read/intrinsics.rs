@@ -38,6 +38,13 @@ impl<'m> FunctionReader<'_, 'm> {
             let args = self.joined_parts(arguments)?;
             return Ok(Some(Parts::from_elem(self.at.emit(op, ty, &args), 1)));
         }
+        if name == "__crosscl_group_scratch" {
+            let address = Op::Address(self.reader.group_scratch());
+            return Ok(Some(Parts::from_elem(
+                self.at.function.leaf(address, ty),
+                1,
+            )));
+        }
         let Some(name) = name.strip_prefix("llvm.").map(without_types) else {
             return Ok(None);
         };

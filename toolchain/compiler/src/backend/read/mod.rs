@@ -11,6 +11,7 @@ mod intrinsics;
 mod memory;
 
 use crosscl_abi::target::{Architecture, Target};
+use crosscl_abi::{entry, gpu};
 use crosscl_simd::ir::{self, Location, Space, Symbol, SymbolData, Type};
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
@@ -138,6 +139,20 @@ impl<'m> Reader<'m> {
             self.program.definitions[symbol].contents = Contents::Data(data);
         }
         Ok(symbol)
+    }
+
+    /// The `__local` variable through which work-group functions pass a value for each sub-group.
+    fn group_scratch(&mut self) -> Symbol {
+        let sub_groups = match self.architecture {
+            Architecture::Nvptx64 => gpu::MAX_BLOCK / gpu::WARP,
+            _ => entry::MAX_GROUP_SIZE,
+        };
+        let data = SymbolData::Variable {
+            space: Space::Local,
+            size: 8 * sub_groups,
+            align: 8,
+        };
+        (self.program).shared("group scratch", data, Contents::Uninitialised)
     }
 
     fn callee(&mut self, node: Node<'m>) -> Result<Symbol, Error> {
