@@ -110,3 +110,31 @@ static BUILTIN float directed_float(double x, rounding mode) {
 
 EACH_ROUNDING(DEFINE_TO_REAL_MODE, TO_EVEN, float, double)
 #endif
+
+// Halves go by way of floats, which hold them exactly.
+
+#define DEFINE_FROM_HALF_MODE(suffix, mode, to, saturation) \
+    BUILTIN to convert_##to##saturation##suffix(half x) {   \
+        return convert_##to##saturation##suffix((float)x);  \
+    }
+
+// An integer that a float does not hold exactly is far beyond the largest half.
+#define DEFINE_TO_HALF_MODE(suffix, mode, from, by_way_of)    \
+    BUILTIN half convert_half##suffix(from x) {               \
+        half result;                                          \
+        vstore_half##suffix((by_way_of)x, 0, &result);        \
+        return result;                                        \
+    }
+
+#define DEFINE_HALF_AND_REAL(type, ...)                       \
+    EACH_ROUNDING(DEFINE_EXACT_MODE, TO_EVEN, type, half)     \
+    EACH_ROUNDING(DEFINE_TO_HALF_MODE, TO_EVEN, type, type)
+
+#define DEFINE_HALF_AND_INTEGER(type, ...)                    \
+    EACH_ROUNDING(DEFINE_FROM_HALF_MODE, TO_ZERO, type, )     \
+    EACH_ROUNDING(DEFINE_FROM_HALF_MODE, TO_ZERO, type, _sat) \
+    EACH_ROUNDING(DEFINE_TO_HALF_MODE, TO_EVEN, type, float)
+
+EACH_ROUNDING(DEFINE_EXACT_MODE, TO_EVEN, half, half)
+EACH_REAL(DEFINE_HALF_AND_REAL)
+EACH_INTEGER(DEFINE_HALF_AND_INTEGER)

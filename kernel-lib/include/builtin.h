@@ -5,6 +5,7 @@
 
 #include "primitives.h"
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -49,7 +50,8 @@
 #define EACH_REAL(each, ...) each(float, __VA_ARGS__)
 #endif
 
-#define EACH_FLOATING(each, ...) EACH_REAL(each, __VA_ARGS__)
+// Halves have no arithmetic of their own in the library, so they are not among the reals.
+#define EACH_FLOATING(each, ...) each(half, __VA_ARGS__) EACH_REAL(each, __VA_ARGS__)
 
 #define EACH_TYPE(each, ...) EACH_INTEGER(each, __VA_ARGS__) EACH_FLOATING(each, __VA_ARGS__)
 
@@ -88,6 +90,7 @@ SAME_WIDTH(char, char)
 SAME_WIDTH(char, uchar)
 SAME_WIDTH(short, short)
 SAME_WIDTH(short, ushort)
+SAME_WIDTH(short, half)
 SAME_WIDTH(int, int)
 SAME_WIDTH(int, uint)
 SAME_WIDTH(int, float)

@@ -12,14 +12,6 @@ BUILTIN real fma(real a, real b, real c) {
 
 #else
 
-// a + b, rounded to whichever neighbour is odd if it is inexact. That keeps all that a later,
-// coarser rounding needs to know.
-HELPER real sum_rounded_to_odd(real a, real b) {
-    extended sum = exact_sum(a, b);
-    word opposite_signs = (to_bits(sum.high) ^ to_bits(sum.low)) >> (REAL_BITS - 1);
-    return sum.low == 0 ? sum.high : from_bits((to_bits(sum.high) - opposite_signs) | 1);
-}
-
 // Two terms whose sum rounds as a * b + c does, if nothing overflows or underflows. This is Boldo
 // and Melquiond's emulation.
 HELPER extended fused_terms(real a, real b, real c) {

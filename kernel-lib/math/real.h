@@ -195,6 +195,14 @@ HELPER extended exact_sum(real a, real b) {
     return (extended){high, (a - (high - from_b)) + (b - from_b)};
 }
 
+// a + b, rounded to whichever neighbour is odd if it is inexact. That keeps all that a later,
+// coarser rounding needs to know.
+HELPER real sum_rounded_to_odd(real a, real b) {
+    extended sum = exact_sum(a, b);
+    word opposite_signs = (to_bits(sum.high) ^ to_bits(sum.low)) >> (REAL_BITS - 1);
+    return sum.low == 0 ? sum.high : from_bits((to_bits(sum.high) - opposite_signs) | 1);
+}
+
 // Two parts of half the precision each, whose products are exact.
 HELPER extended split(real x) {
     const word unit = (word)1 << (MANTISSA_BITS / 2 + 1);

@@ -22,12 +22,14 @@
 
 DEFINE_LIBM(float, f)
 
-HELPER float widen(ushort bits) {
+// The compiler also copies these conversions into kernels, so they must not branch.
+
+float SUPPORT(widen_half)(ushort bits) {
     return vload_half(0, (const half *)&bits);
 }
 
 #define DEFINE_NARROWING(type)                  \
-    HELPER ushort narrow(type x) {              \
+    ushort SUPPORT(narrow_##type)(type x) {     \
         ushort bits;                            \
         vstore_half_rte(x, 0, (half *)&bits);   \
         return bits;                            \
@@ -43,32 +45,32 @@ DEFINE_NARROWING(double)
 #ifdef CROSSCL_ARCH_ARM
 
 float SUPPORT(gnu_h2f_ieee)(uint bits) {
-    return widen(bits);
+    return SUPPORT(widen_half)(bits);
 }
 
 uint SUPPORT(gnu_f2h_ieee)(float x) {
-    return narrow(x);
+    return SUPPORT(narrow_float)(x);
 }
 
 #ifdef cl_khr_fp64
 uint SUPPORT(aeabi_d2h)(double x) {
-    return narrow(x);
+    return SUPPORT(narrow_double)(x);
 }
 #endif
 
 #else
 
 float SUPPORT(extendhfsf2)(_Float16 x) {
-    return widen(AS(ushort, x));
+    return SUPPORT(widen_half)(AS(ushort, x));
 }
 
 _Float16 SUPPORT(truncsfhf2)(float x) {
-    return AS(_Float16, narrow(x));
+    return AS(_Float16, SUPPORT(narrow_float)(x));
 }
 
 #ifdef cl_khr_fp64
 _Float16 SUPPORT(truncdfhf2)(double x) {
-    return AS(_Float16, narrow(x));
+    return AS(_Float16, SUPPORT(narrow_double)(x));
 }
 #endif
 

@@ -58,6 +58,7 @@ class Job:
     tolerance: float = 0.0
     outliers: float = 0.0
     at: Array | tuple[Array, ...] | None = None
+    build_options: str = ""
 
     def is_right(self, got: Array) -> bool:
         checked = got if self.at is None else got[self.at]

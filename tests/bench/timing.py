@@ -94,7 +94,7 @@ class Launcher:
     def kernel(self) -> cl.Kernel:
         # The bare handle leaves PyOpenCL's cache out of the time.
         program = cl._cl._Program(self.queue.context, self.source)
-        program._build(b"", None)
+        program._build(self.job.build_options.encode(), None)
         (kernel,) = program.all_kernels()
         for index, value in enumerate(self.values):
             kernel.set_arg(index, value)

@@ -169,6 +169,18 @@ impl Device {
         kernel
     }
 
+    /// The size of `kernel`'s sub-groups in groups of `local_size`.
+    pub fn sub_group_size(&self, kernel: &Kernel, local_size: &[usize]) -> usize {
+        let answer = opencl3::kernel::get_kernel_sub_group_info(
+            kernel.get(),
+            self.device.id(),
+            opencl3::kernel::CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+            size_of_val(local_size),
+            local_size.as_ptr().cast(),
+        );
+        answer.expect("the device has sub-groups").into()
+    }
+
     /// Queues `kernel` to start after the events `after`.
     pub fn enqueue(
         &self,

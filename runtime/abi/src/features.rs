@@ -53,6 +53,7 @@ pub fn extensions(target: &Target) -> Vec<&'static str> {
         ("cl_khr_local_int32_extended_atomics", true),
         ("cl_khr_int64_base_atomics", opencl.int64_atomics),
         ("cl_khr_int64_extended_atomics", opencl.int64_atomics),
+        ("cl_khr_fp16", true),
         ("cl_khr_fp64", opencl.fp64),
         ("cl_khr_3d_image_writes", true),
         ("cl_khr_depth_images", true),

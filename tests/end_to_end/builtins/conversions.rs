@@ -6,7 +6,7 @@ use rug::float::Round;
 use super::Coverage::{EveryTarget, Extremes};
 use super::expectation::Expected::{Anything, Bits, Nearest};
 use super::samples;
-use super::scalar::{DOUBLE, FLOAT, INTEGERS, Kind, REALS, Scalar, USHORT, whole};
+use super::scalar::{DOUBLE, FLOAT, HALF, INTEGERS, Kind, REALS, Scalar, USHORT, whole};
 use super::table::{Table, check};
 
 const MODES: [(&str, Round); 4] = [
@@ -51,7 +51,7 @@ fn conversions_from(from: Scalar) -> Table {
             });
         }
     }
-    for to in REALS {
+    for to in REALS.into_iter().chain([HALF]) {
         for (suffix, mode) in modes(Round::Nearest) {
             table.exact(&format!("convert_{}{suffix}(x)", to.name), to, |row| {
                 Nearest(Float::with_val(53, to.rounded(&from.exact(row[0]), mode)))
@@ -63,7 +63,7 @@ fn conversions_from(from: Scalar) -> Table {
 
 #[test]
 fn conversions_round_and_saturate() {
-    let types = INTEGERS.into_iter().chain(REALS);
+    let types = INTEGERS.into_iter().chain(REALS).chain([HALF]);
     check(Extremes, &types.map(conversions_from).collect::<Vec<_>>());
 }
 

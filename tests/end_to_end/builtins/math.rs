@@ -10,7 +10,7 @@ use super::Coverage::{EveryTarget, Extremes};
 use super::expectation::Expected::{self, Anything, Bits, Near, NearOrSmall, Nearest};
 use super::reference;
 use super::samples::{self, Row};
-use super::scalar::{DOUBLE, FLOAT, INT, REALS, Scalar};
+use super::scalar::{DOUBLE, FLOAT, HALF, INT, REALS, Scalar};
 use super::table::{Table, check, check_with_options};
 
 type Unary = fn(Float) -> Float;
@@ -241,6 +241,9 @@ fn pairs(ty: Scalar) -> Table {
     choice("nextafter(x, y)", &|x, y| match (x.partial_cmp(&y), ty) {
         (None, _) => f64::NAN,
         (Some(Ordering::Equal), _) => y,
+        (_, HALF) if x == 0.0 => HALF.real(1).copysign(y),
+        (_, HALF) if (x < y) == (x > 0.0) => HALF.real(HALF.encode(x) + 1),
+        (_, HALF) => HALF.real(HALF.encode(x) - 1),
         (_, FLOAT) if x < y => (x as f32).next_up().into(),
         (_, FLOAT) => (x as f32).next_down().into(),
         _ if x < y => x.next_up(),
@@ -289,6 +292,25 @@ fn steep_arc_tangents_are_within_about_one_unit() {
         Near(FLOAT.exact(row[0]).atan())
     });
     check(Extremes, &[table]);
+}
+
+#[test]
+fn half_functions_are_within_their_bounds() {
+    let mut tables = functions_of(HALF);
+    let operators: [(&str, Binary); 4] = [
+        ("x + y", |x, y| x + y),
+        ("-(x - y)", |x, y| -(x - y)),
+        ("x * y", |x, y| x * y),
+        ("((half4)(1, y, x, 2) / (half4)y).z", |x, y| x / y),
+    ];
+    let mut table = Table::new(&[HALF, HALF]);
+    for (expression, operator) in operators {
+        table.exact(expression, HALF, |row| {
+            Nearest(operator(HALF.exact(row[0]), &HALF.exact(row[1])))
+        });
+    }
+    tables.push(table);
+    check(Extremes, &tables);
 }
 
 /// The bounds would allow a sine above 1, of which `asin` or `sqrt(1 - s * s)` then makes NaN.

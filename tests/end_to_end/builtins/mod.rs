@@ -3,6 +3,7 @@
 //! A test is a list of tables. Each has rows of arguments, and expressions whose right value for
 //! each row is worked out here, with MPFR where it is a real.
 
+mod collectives;
 mod conversions;
 mod expectation;
 mod groups;

@@ -1,5 +1,6 @@
 //! OpenCL's scalar types. A value of any of them travels as its bits, zero-extended to a `u64`.
 
+use half::f16;
 use rug::Float;
 use rug::float::Round;
 
@@ -24,6 +25,7 @@ const fn scalar(name: &'static str, bits: u32, kind: Kind) -> Scalar {
 pub const USHORT: Scalar = scalar("ushort", 16, Kind::Unsigned);
 pub const INT: Scalar = scalar("int", 32, Kind::Signed);
 pub const UINT: Scalar = scalar("uint", 32, Kind::Unsigned);
+pub const HALF: Scalar = scalar("half", 16, Kind::Real);
 pub const FLOAT: Scalar = scalar("float", 32, Kind::Real);
 pub const DOUBLE: Scalar = scalar("double", 64, Kind::Real);
 
@@ -80,6 +82,7 @@ impl Scalar {
     /// The bits of the real nearest to `value`.
     pub fn encode(self, value: f64) -> u64 {
         match self.bits {
+            16 => f16::from_f64(value).to_bits().into(),
             32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }
@@ -87,6 +90,7 @@ impl Scalar {
 
     pub fn real(self, bits: u64) -> f64 {
         match self.bits {
+            16 => f16::from_bits(bits as u16).into(),
             32 => f32::from_bits(bits as u32).into(),
             _ => f64::from_bits(bits),
         }
@@ -118,12 +122,20 @@ impl Scalar {
 
     /// A real's significant bits.
     pub fn digits(self) -> i32 {
-        if self.bits == 32 { 24 } else { 53 }
+        match self.bits {
+            16 => 11,
+            32 => 24,
+            _ => 53,
+        }
     }
 
     /// The power of two at which a real overflows.
     pub fn overflow_exponent(self) -> i32 {
-        if self.bits == 32 { 128 } else { 1024 }
+        match self.bits {
+            16 => 16,
+            32 => 128,
+            _ => 1024,
+        }
     }
 
     pub fn show(self, bits: u64) -> String {

@@ -7,7 +7,7 @@ use crosscl_tests::{Argument, Device, Range, Setup};
 
 use super::expectation::Expected;
 use super::samples::{self, Row};
-use super::scalar::{FLOAT, Scalar};
+use super::scalar::{FLOAT, HALF, Scalar};
 use super::{Coverage, devices};
 
 const NAMES: [&str; 3] = ["x", "y", "z"];
@@ -47,6 +47,8 @@ impl Table {
         bound: f64,
         expected: impl Fn(&[u64]) -> Expected,
     ) {
+        // Halves are computed as floats and then rounded, which is within every bound that they have.
+        let bound = if ty == HALF { bound.min(1.0) } else { bound };
         self.columns.push(Column {
             expression: expression.into(),
             ty,
@@ -155,7 +157,8 @@ pub fn check(coverage: Coverage, tables: &[Table]) {
 /// Fails with every expression that is wrong on some device. Prints each nonzero worst error.
 pub fn check_with_options(coverage: Coverage, options: &str, tables: &[Table]) {
     let kernel = |(index, table): (usize, &Table)| table.kernel(index).expect("it is a string");
-    let source: String = tables.iter().enumerate().map(kernel).collect();
+    let mut source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned();
+    source.extend(tables.iter().enumerate().map(kernel));
     let job = (
         source,
         options.into(),

@@ -115,6 +115,7 @@ fn arithmetic(info: &DeviceInfo, name: cl_device_info) -> Option<Answer> {
                 | bit_if(capabilities.denormals, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
             (rounding | optional).into()
         }
+        CL_DEVICE_HALF_FP_CONFIG => (rounding | CL_FP_DENORM).into(),
         CL_DEVICE_DOUBLE_FP_CONFIG => {
             // OpenCL 1.x asks for the directed roundings too, which only conversions can select.
             let directed = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
@@ -126,13 +127,14 @@ fn arithmetic(info: &DeviceInfo, name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT => 1u32.into(),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => u32::from(capabilities.fp64).into(),
         CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => native_width(info, 8).into(),
         CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => native_width(info, 16).into(),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => {
-            native_width(info, 32).into()
-        }
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => native_width(info, 32).into(),
         CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG => native_width(info, 64).into(),
         CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
             (u32::from(capabilities.fp64) * native_width(info, 64)).into()
@@ -208,9 +210,7 @@ fn partitioning(device: &Arc<Device>, name: cl_device_info) -> Option<Answer> {
 fn absent_feature(name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_PIPE_SUPPORT => false.into(),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
-        | CL_DEVICE_MAX_PIPE_ARGS
+        CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE

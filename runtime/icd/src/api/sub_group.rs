@@ -33,9 +33,10 @@ fn get_info(
     input_bytes: usize,
     input: In<c_void>,
     room: usize,
-    answer: Out<usize>,
+    answer: Out<c_void>,
     answer_bytes: Out<usize>,
 ) -> Result<()> {
+    let answer: Out<usize> = answer.cast();
     let loaded = kernel.loaded_for(device.as_deref())?;
     let device = device.as_deref().unwrap_or(&kernel.program().devices()[0]);
     // A kernel that states no size cannot tell it.
@@ -50,9 +51,9 @@ fn get_info(
         );
         (input.cast::<usize>()).required(input_bytes / WORD, "the input")
     };
-    let group_size = || {
+    let group_size = || -> Result<usize> {
         let sizes = input(3)?.iter().copied();
-        Result::Ok(sizes.fold(1, usize::saturating_mul))
+        Ok(sizes.fold(1, usize::saturating_mul))
     };
     let words = match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => group_size().map(|_| vec![size])?,

@@ -244,6 +244,12 @@ impl<T> Argument for Out<T> {
     }
 }
 
+impl Out<c_void> {
+    pub fn cast<U>(self) -> Out<U> {
+        Out(self.0.cast())
+    }
+}
+
 impl<T: Copy> Out<T> {
     pub fn is_null(self) -> bool {
         self.0.is_null()

@@ -6,7 +6,7 @@ use crosscl_simd::{Options, WorkGroup, ir};
 
 use super::processor::Processor;
 use super::program::{Export, Program};
-use super::{Entry, Error, Job};
+use super::{Entry, Error, Job, halves};
 
 /// There are several only for a variant that is to have rivals.
 pub fn entries(
@@ -26,6 +26,7 @@ pub fn entries(
         effort: job.effort,
         assumes,
     };
+    let kernel = halves::lower(kernel, job)?;
     let groups = crosscl_simd::build_work_groups(kernel, signature, &program.symbols, &options)?;
     let named = groups.into_iter().enumerate().map(|(rank, group)| {
         let name = if rank == 0 {

@@ -12,6 +12,7 @@ mod codegen;
 mod cpu;
 mod cursor;
 mod gpu;
+mod halves;
 mod link;
 mod passes;
 mod processor;
@@ -69,6 +70,12 @@ pub enum Error {
     Unsupported(String),
     #[error("the code needs the C library function `{name}`, which kernels cannot call: {reason}")]
     MissingHelper { name: String, reason: String },
+    #[error("`{kernel}` requires sub-groups of {required}, but on this target it has {size}")]
+    SubGroupSize {
+        kernel: String,
+        required: i64,
+        size: u32,
+    },
     #[error("{0}")]
     CodeGeneration(String),
     #[error("linking failed: {0}")]
@@ -114,6 +121,7 @@ pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
             false => cpu::entries(&symbol, body.function, signature, &program, job)?,
         };
         for entry in entries {
+            check_sub_group_size(spir, signature, &entry.schedule)?;
             kernels.push(Kernel {
                 signature: signature.clone(),
                 symbol: entry.export.name.clone(),
@@ -159,4 +167,24 @@ pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
         kernels,
         printf_strings: Vec::new(),
     })
+}
+
+/// A kernel may state the sub-group size that it counts on, but it cannot choose it.
+fn check_sub_group_size(
+    spir: &Module,
+    signature: &Signature,
+    schedule: &Schedule,
+) -> Result<(), Error> {
+    let required = spir.get_function(&signature.name).and_then(|kernel| {
+        let sizes = llvm::Node::function_metadata(kernel, "intel_reqd_sub_group_size");
+        sizes.first()?.signed_constant()
+    });
+    match required.zip(schedule.sub_group_size) {
+        Some((required, size)) if required != size.into() => Err(Error::SubGroupSize {
+            kernel: signature.name.clone(),
+            required,
+            size,
+        }),
+        _ => Ok(()),
+    }
 }

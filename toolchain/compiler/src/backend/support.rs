@@ -12,7 +12,7 @@ use crosscl_simd::Effort;
 
 use object::{Object, ObjectSymbol};
 
-use super::program::Export;
+use super::program::{Export, Program};
 use super::{Emit, Error, Job, codegen, passes, read, write};
 use crate::llvm;
 
@@ -69,7 +69,8 @@ fn helper(name: String, job: &Job) -> Result<Vec<u8>, Error> {
     Ok(object)
 }
 
-fn compile(name: &str, job: &Job) -> Result<Vec<u8>, Error> {
+/// The library's definition of the helper called `name`.
+pub fn read(name: &str, job: &Job) -> Result<(Program, read::Body), Error> {
     let source_name = format!("{PREFIX}{}", name.trim_start_matches('_'));
     let missing = |reason: String| Error::MissingHelper {
         name: name.into(),
@@ -78,15 +79,19 @@ fn compile(name: &str, job: &Job) -> Result<Vec<u8>, Error> {
     let bitcode = (job.library)(std::slice::from_ref(&source_name)).map_err(missing)?;
     let context = llvm::module::new_context(false);
     let module = llvm::module::parse(&context, &bitcode).map_err(Error::Internal)?;
-    let (program, bodies) = read::read(&module, job.target, [source_name.as_str()])
+    let (program, mut bodies) = read::read(&module, job.target, [source_name.as_str()])
         .map_err(|error| missing(error.to_string()))?;
+    Ok((program, bodies.remove(0)))
+}
 
+fn compile(name: &str, job: &Job) -> Result<Vec<u8>, Error> {
+    let (program, body) = read(name, job)?;
     // ARM's own helpers take floating-point arguments in integer registers, whatever the float ABI.
     let linkage = match name.starts_with("__aeabi_") || name.starts_with("__gnu_") {
         true => "hidden arm_aapcscc",
         false => "hidden",
     };
-    let export = |body: read::Body| Export {
+    let export = Export {
         name: name.into(),
         function: body.function,
         results: body.results,
@@ -94,8 +99,7 @@ fn compile(name: &str, job: &Job) -> Result<Vec<u8>, Error> {
         parameter_attributes: Vec::new(),
         attributes: String::new(),
     };
-    let exports: Vec<Export> = bodies.into_iter().map(export).collect();
-    let text = write::write(&program, &exports, job.target)?;
+    let text = write::write(&program, &[export], job.target)?;
     codegen::compile(
         &text,
         job.target,

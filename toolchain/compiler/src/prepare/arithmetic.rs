@@ -1,13 +1,15 @@
 //! Gives arithmetic one meaning, whatever the optimiser later learns about its operands.
 
+use crosscl_abi::target::{Architecture, Target};
 use inkwell::intrinsics::Intrinsic;
 use inkwell::module::Module;
+use inkwell::types::BasicTypeEnum;
 use inkwell::values::FunctionValue;
 use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntULT};
 use llvm_sys::LLVMOpcode::{self, *};
 use rustc_hash::FxHashSet;
 
-use crate::llvm::{self, Builder, Node};
+use crate::llvm::{self, Builder, Node, NodeType};
 
 /// Keeps integer division from trapping, as OpenCL C requires.
 ///
@@ -45,25 +47,34 @@ fn guard_division(division: Node, opcode: LLVMOpcode) {
 
 /// Removes every choice that LLVM has about rounding, so that all variants of a kernel give the same
 /// bits: each `llvm.fmuladd` is fused or split, and fast-math flags are dropped.
-pub fn fix_rounding(module: &Module, has_fma: bool) {
+pub fn fix_rounding(module: &Module<'_>, target: &Target) {
     let contractions: Vec<_> = (module.get_functions())
         .filter(|&function| llvm::name(function).starts_with("llvm.fmuladd."))
         .collect();
-    for contraction in contractions {
-        let fused = has_fma.then(|| {
-            let ty = contraction.get_type().get_return_type()?;
+    for call in contractions.into_iter().flat_map(llvm::calls) {
+        let (builder, mut arguments) = (Builder::before(call), call.arguments());
+        let float = module.get_context().f32_type();
+        let ty: Option<BasicTypeEnum> = match call.ty().lanes() {
+            _ if call.ty().scalar().bits() > 16 || has_half_fma(target) => None,
+            1 => Some(float.into()),
+            lanes => Some(float.vec_type(lanes).into()),
+        };
+        // The product of two halves is exact as a float.
+        for (argument, ty) in arguments.iter_mut().zip(ty.iter().cycle()) {
+            *argument = builder.cast(LLVMFPExt, *argument, NodeType::of(*ty));
+        }
+        let fused = target.opencl.fma.then(|| {
+            let ty = ty.or(call.callee()?.get_type().get_return_type())?;
             Intrinsic::find("llvm.fma")?.get_declaration(module, &[ty])
         });
-        for call in llvm::calls(contraction) {
-            let (builder, arguments) = (Builder::before(call), call.arguments());
-            call.replace(match fused.flatten() {
-                Some(fma) => builder.call(fma, &arguments),
-                None => {
-                    let product = builder.binary(LLVMFMul, arguments[0], arguments[1]);
-                    builder.binary(LLVMFAdd, product, arguments[2])
-                }
-            });
-        }
+        let sum = match fused.flatten() {
+            Some(fma) => builder.call(fma, &arguments),
+            None => {
+                let product = builder.binary(LLVMFMul, arguments[0], arguments[1]);
+                builder.binary(LLVMFAdd, product, arguments[2])
+            }
+        };
+        call.replace(ty.map_or(sum, |_| builder.cast(LLVMFPTrunc, sum, call.ty())));
     }
     module
         .get_functions()
@@ -100,4 +111,9 @@ pub fn fix_approximations(kernel: FunctionValue) {
         }
         is_data.extend(depends.then_some(instruction));
     }
+}
+
+/// NVIDIA's GPUs have it from `sm_53` on.
+fn has_half_fma(target: &Target) -> bool {
+    target.architecture == Architecture::Nvptx64 && !matches!(&*target.cpu, "sm_50" | "sm_52")
 }

@@ -134,7 +134,7 @@ fn link_library<'c>(
     linkage::make_internal(module, roots);
     call_graph::check(module)?;
     linkage::request_inlining(module);
-    arithmetic::fix_rounding(module, target.opencl.fma);
+    arithmetic::fix_rounding(module, target);
     Ok(())
 }
 

@@ -161,7 +161,6 @@ fn macros_follow_the_target() {
     for absent in [
         "FP_FAST_FMAF",
         "__IMAGE_SUPPORT__",
-        "cl_khr_fp16",
         "cl_intel_subgroups",
         "__opencl_c_images",
     ] {

@@ -10,6 +10,7 @@ mod prologue;
 mod sharing;
 mod warps;
 
+use crosscl_abi::gpu::WARP;
 use crosscl_abi::kernel::{ArgumentKind, Schedule, Signature};
 use crosscl_simd::Effort;
 use crosscl_simd::ir::{self, BinaryOp, Function, Op, Query, Space, SymbolData, Value};
@@ -60,6 +61,7 @@ pub fn entry(
     let bundle = Bundle::choose(&mut kernel, program, axes);
     let schedule = Schedule {
         long_axis,
+        sub_group_size: has_sub_groups.then_some(WARP as u32),
         ..schedule(&kernel, ignores_groups, bundle.as_ref())
     };
 
