@@ -42,7 +42,16 @@
 #define ROUGH(name) DEFINE_UNARY(half, name, half_##name)
 
 ROUGH(exp) ROUGH(exp2) ROUGH(exp10) ROUGH(log) ROUGH(log2) ROUGH(log10)
-ROUGH(sin) ROUGH(cos) ROUGH(tan) ROUGH(rsqrt)
+ROUGH(cos) ROUGH(rsqrt)
+
+// These lose the sign of zero.
+#define ROUGH_ODD(name)                                 \
+    BUILTIN half name(half x) {                         \
+        float result = half_##name(WIDE(x));            \
+        return WIDE(x) == 0 ? WIDE(x) : result;         \
+    }
+
+ROUGH_ODD(sin) ROUGH_ODD(tan)
 
 UNARY(acos) UNARY(acosh) UNARY(acospi) UNARY(asin) UNARY(asinh) UNARY(asinpi)
 UNARY(atan) UNARY(atanh) UNARY(atanpi) UNARY(cosh) UNARY(cospi) UNARY(sinh) UNARY(sinpi)

@@ -179,7 +179,7 @@ fn check_kernels(options: String) -> usize {
 
 #[test]
 fn work_items_combine_their_values() {
-    for device in devices(Coverage::Extremes) {
+    for device in devices(Coverage::EveryKind) {
         for variants in ["off", "eager"] {
             let setup = Setup::new().devices(&format!("{device}:variants={variants}"));
             let size = setup.call(&String::new(), check_kernels).result;

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use rug::Float;
 use rug::ops::Pow;
 
-use super::Coverage::{EveryTarget, Extremes};
+use super::Coverage::{EveryKind, EveryTarget, Extremes};
 use super::expectation::Expected::{self, Anything, Bits, Near, NearOrSmall, Nearest};
 use super::reference;
 use super::samples::{self, Row};
@@ -310,7 +310,7 @@ fn half_functions_are_within_their_bounds() {
         });
     }
     tables.push(table);
-    check(Extremes, &tables);
+    check(EveryKind, &tables);
 }
 
 /// The bounds would allow a sine above 1, of which `asin` or `sqrt(1 - s * s)` then makes NaN.

@@ -16,13 +16,15 @@ mod scalar;
 mod table;
 mod vectors;
 
-use crosscl_tests::{Device, Setup, has_runtime, has_x86_target};
+use crosscl_tests::{Device, Setup, has_gpu, has_runtime, has_x86_target};
 
 /// Which of the ways that the library can be built a test needs to see.
 #[derive(Clone, Copy)]
 enum Coverage {
     /// The most and the least capable x86 targets, and 32-bit ARM.
     Extremes,
+    /// Those, and the GPU.
+    EveryKind,
     EveryTarget,
 }
 
@@ -32,7 +34,7 @@ fn devices(coverage: Coverage) -> Vec<String> {
         return list.split(',').map(String::from).collect();
     }
     let (native, emulated): (&[&str], &[&str]) = match coverage {
-        Coverage::Extremes => (&["x86_64", "x86_64-v4"], &["cortex-a9"]),
+        Coverage::Extremes | Coverage::EveryKind => (&["x86_64", "x86_64-v4"], &["cortex-a9"]),
         Coverage::EveryTarget => (
             &["x86_64", "x86_64-v3", "x86_64-v4"],
             &[
@@ -46,9 +48,11 @@ fn devices(coverage: Coverage) -> Vec<String> {
     };
     let native = native.iter().filter(|target| has_x86_target(target));
     let emulated = emulated.iter().filter(|target| has_runtime(target));
+    let has_gpu = matches!(coverage, Coverage::EveryKind) && has_gpu();
     native
         .map(|target| format!("cpu:target={target}"))
         .chain(emulated.map(|target| format!("emulated:{target}")))
+        .chain(has_gpu.then(|| "cuda".into()))
         .collect()
 }
 

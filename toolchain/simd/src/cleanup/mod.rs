@@ -9,5 +9,5 @@ mod simplify;
 pub use dead::remove_dead_code;
 pub use hoist::hoist_invariants;
 pub use normalise::{merge_returns, normalise_loops};
-pub use promote::{promote_variables, repair_dominance};
+pub use promote::{demote, promote_variables, repair_dominance};
 pub use simplify::simplify;

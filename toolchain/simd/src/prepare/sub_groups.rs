@@ -32,10 +32,10 @@ pub fn converged_instructions(kernel: &Function) -> EntitySet<Value> {
 
 /// Gives `kernel` sub-groups of `size`, and returns the options to compile it with.
 pub fn form_sub_groups(kernel: &mut Function, size: u16, options: &Options) -> Options {
+    let is_flat = options.extent(1) == Some(1) && options.extent(2) == Some(1);
     let mut options = options.clone();
     options.assumes.sub_group_size = Some(size.into());
     let known = options.assumes.local_size;
-    let is_flat = options.extent(1) == Some(1) && options.extent(2) == Some(1);
     let keeps_ids = size == 1 || (is_flat && options.assumes.small);
     kernel.rewrite(|b, value| {
         let (args, ids) = (b.args(value).to_vec(), Ids { known });

@@ -8,7 +8,7 @@
 use cranelift_entity::EntitySet;
 
 use crate::analysis::{Cfg, Counter, Loops};
-use crate::cleanup::{merge_returns, normalise_loops, repair_dominance};
+use crate::cleanup::{demote, merge_returns, normalise_loops, promote_variables};
 use crate::ir::{
     AtomicOp, BinaryOp, Block, Builder, Function, IntPredicate, Op, Space, Terminator, Type, Value,
 };
@@ -53,7 +53,10 @@ pub fn give_way_while_polling(kernel: &mut Function, flag: u64) -> bool {
         }
     }
     add_meeting(&mut f, &stops, flag);
-    repair_dominance(&mut f);
+    // What was computed before a stop now has to be carried through the meeting.
+    let cfg = Cfg::new(&f);
+    demote(&mut f, &cfg, |home, user| !cfg.dominates(home, user));
+    promote_variables(&mut f);
     *kernel = f;
     true
 }
