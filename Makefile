@@ -39,6 +39,7 @@ test-builtins: setup-test-packages $(addprefix runtime-,arm-linux-gnueabihf aarc
 test-packages: export SOURCE_DATE_EPOCH ?= 1790000000
 test-packages: setup-test-packages packages
 	@ci/test --test end_to_end -- --ignored packaging::
+	@ci/time-sdk
 
 # Checks the benchmarks' kernels at full size on emulated ARM.
 test-emulated: setup-test release runtime-arm-linux-gnueabihf runtime-aarch64-linux-gnu
