@@ -31,6 +31,8 @@ pub enum Error {
         folder.display()
     )]
     NoRuntime { name: &'static str, folder: PathBuf },
+    #[error("there is no runtime for the softfp ABI: only `crosscl compile` takes such a target")]
+    Softfp,
     #[error("{file} is not a program for {runtime}: {reason}")]
     WrongElf {
         file: String,

@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use crosscl_abi::layout::{self, Layout};
+use crosscl_abi::target::FloatAbi;
 use walkdir::WalkDir;
 
 use crate::package::{
@@ -30,6 +31,9 @@ pub fn runtime(
     platform: Platform,
     maintainer: Maintainer,
 ) -> Result<Package, Error> {
+    if platform.baseline.float_abi == FloatAbi::Softfp {
+        return Err(Error::Softfp);
+    }
     let folder = (installation.prefix.join(layout::RUNTIMES)).join(platform.runtime);
     if !folder.is_dir() {
         let name = platform.runtime;
