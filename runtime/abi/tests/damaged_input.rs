@@ -76,6 +76,7 @@ fn program_binaries_with_a_right_checksum() {
     let image = Image {
         header: Header::new(&target(), Stage::Executable, "-DA".into()),
         bitcode: b"bitcode".into(),
+        variables: None,
         variants: vec![Variant {
             assumes: Default::default(),
             code: code.clone(),

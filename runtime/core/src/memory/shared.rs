@@ -19,11 +19,13 @@ use crate::{Context, Result, ensure, error};
 const FINE_GRAIN: u64 = 1 << 10;
 const ATOMICS: u64 = 1 << 11;
 
+type SizedAllocation = (u64, Box<dyn Allocation>);
+
 /// A context's allocations.
 #[derive(Default)]
 pub struct SharedMemory {
     /// By the address that the application has, with their sizes.
-    allocations: RwLock<BTreeMap<Address, (u64, Box<dyn Allocation>)>>,
+    allocations: RwLock<BTreeMap<Address, SizedAllocation>>,
     has_had_atomics: AtomicBool,
 }
 
