@@ -7,7 +7,7 @@ use crate::faults::apply;
 
 const SOURCE: &str = r#"
 constant int steps[2] = {3, 5};
-constant int *step = &steps[1];
+constant int *stride = &steps[1];
 constant char *text = "abc";
 char odd = 7;
 int counts[64] __attribute__((aligned(1024)));
@@ -16,13 +16,13 @@ global int *constant fixed = &counts[2];
 
 kernel void count(global int *unused, int amount) {
     static int launches = 100;
-    counts[get_global_id(0)] += amount * *step;
+    counts[get_global_id(0)] += amount * *stride;
     if (get_global_id(0) == 0) unused[0] = ++launches;
 }
 
 kernel void report(global int *out) {
     out[0] = counts[63], out[1] = *second, out[2] = *fixed, out[3] = text[2] + odd++;
-    out[4] = (step == &steps[1]) + (second == counts + 1), out[5] = (size_t)counts % 1024;
+    out[4] = (stride == &steps[1]) + (second == counts + 1), out[5] = (size_t)counts % 1024;
 }
 "#;
 
