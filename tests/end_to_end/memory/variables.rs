@@ -9,6 +9,8 @@ const SOURCE: &str = r#"
 constant int steps[2] = {3, 5};
 constant int *stride = &steps[1];
 constant char *text = "abc";
+constant int other[2] = {1, 2};
+constant int *chosen;
 char odd = 7;
 int counts[64] __attribute__((aligned(1024)));
 int *second = &counts[1];
@@ -17,12 +19,13 @@ global int *constant fixed = &counts[2];
 kernel void count(global int *unused, int amount) {
     static int launches = 100;
     counts[get_global_id(0)] += amount * *stride;
-    if (get_global_id(0) == 0) unused[0] = ++launches;
+    if (get_global_id(0) == 0) unused[0] = ++launches, chosen = other;
 }
 
 kernel void report(global int *out) {
     out[0] = counts[63], out[1] = *second, out[2] = *fixed, out[3] = text[2] + odd++;
-    out[4] = (stride == &steps[1]) + (second == counts + 1), out[5] = (size_t)counts % 1024;
+    out[4] = (stride == &steps[1]) + (second == counts + 1) + (chosen == other);
+    out[5] = (size_t)counts % 1024;
 }
 "#;
 
@@ -36,7 +39,7 @@ fn kernels_and_their_variants_share_variables() {
         };
         let report = |program| apply(device, (program, "report"), &Range::new(&[1]), &[0; 6], &[]);
         assert_eq!([count(64, 1), count(64, 2), count(2, 4)], [101, 102, 103]);
-        assert_eq!(report(&program), [15, 35, 15, 106, 2, 0]);
+        assert_eq!(report(&program), [15, 35, 15, 106, 3, 0]);
         assert_eq!(report(&program)[3], 107);
 
         // Each program starts afresh, and so does one that is made from a used one's binary.

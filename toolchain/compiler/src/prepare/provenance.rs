@@ -40,7 +40,7 @@ fn has_foreign_pointers(kernel: FunctionValue) -> bool {
     (instructions.iter()).any(|it| may_point_to_buffer(it.ty()) && is_foreign(it))
 }
 
-fn may_point_to_buffer(ty: NodeType) -> bool {
+pub fn may_point_to_buffer(ty: NodeType) -> bool {
     match ty.shape() {
         Shape::Pointer(space) => ![llvm::PRIVATE, llvm::LOCAL].contains(&space),
         Shape::Array(element, _) | Shape::Vector(element, _) => may_point_to_buffer(element),

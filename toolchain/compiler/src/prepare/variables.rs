@@ -7,6 +7,7 @@ use crosscl_abi::kernel::VARIABLES;
 use inkwell::module::Module;
 use rustc_hash::FxHashSet;
 
+use super::provenance::may_point_to_buffer;
 use crate::llvm::{self, Layout, Node, NodeType};
 
 /// Makes each variable a part of one that is called [`VARIABLES`], if there are any.
@@ -39,7 +40,7 @@ pub fn gather<'c>(module: &Module<'c>) -> Option<Node<'c>> {
     Some(block)
 }
 
-/// The variables that may change, and the constants whose initial values tie them to those.
+/// The variables that may change, and the constants that they may point to or that point to them.
 fn members<'c>(module: &Module<'c>) -> Vec<Node<'c>> {
     let is_in = |variable: &Node, space| variable.ty().address_space() == Some(space);
     let mut variables: Vec<Node> = module.get_globals().map(Node::of).collect();
@@ -49,6 +50,12 @@ fn members<'c>(module: &Module<'c>) -> Vec<Node<'c>> {
     let mut members = FxHashSet::from_iter(variables.iter().filter(may_change).copied());
     if members.is_empty() {
         return Vec::new();
+    }
+    // One module could leave the address of its own copy of a constant for another to compare.
+    if (members.iter()).any(|member| may_point_to_buffer(member.variable_type())) {
+        let prints = module.get_function("printf").is_some();
+        let is_text = |it: &Node| it.has_no_identity() || (prints && it.as_bytes().is_some());
+        members.extend(variables.iter().filter(|variable| !is_text(variable)));
     }
     let mut ties = Vec::new();
     for &target in &variables {
