@@ -10,12 +10,13 @@ TEST(arguments_are_checked) {
     EQUAL(clSetKernelArg(kernel, 2, 12, &vector), CL_INVALID_ARG_SIZE);
     EQUAL(clSetKernelArg(kernel, 2, 16, NULL), CL_INVALID_ARG_VALUE);
     EQUAL(clSetKernelArg(kernel, 1, 16, &vector), CL_INVALID_ARG_VALUE);
-    EQUAL(clSetKernelArg(kernel, 1, 0, NULL), CL_INVALID_ARG_SIZE);
     EQUAL(clSetKernelArg(kernel, 0, 2, NULL), CL_INVALID_ARG_SIZE);
     EQUAL(clSetKernelArg(kernel, 0, sizeof queue, &queue), CL_INVALID_MEM_OBJECT);
     OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), NULL));
     OK(clSetKernelArg(kernel, 2, 16, &vector));
     EQUAL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, ALONE), CL_INVALID_KERNEL_ARGS);
+    OK(clSetKernelArg(kernel, 1, 0, NULL));
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, ALONE));
     OK(clSetKernelArg(kernel, 1, -1, NULL));
     EQUAL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, ALONE), CL_OUT_OF_RESOURCES);
     OK(clSetKernelArg(kernel, 1, 64, NULL));

@@ -26,17 +26,18 @@ impl fmt::Display for Version {
 }
 
 /// The version of OpenCL that devices report, and that `__OPENCL_VERSION__` holds.
-pub const OPENCL_VERSION: Version = Version::new(3, 0);
+pub const OPENCL_VERSION: Version = Version::new(3, 1);
 
 /// The language of programs built without `-cl-std`, which is also `CL_DEVICE_OPENCL_C_VERSION`.
 pub const DEFAULT_LANGUAGE: Version = Version::new(1, 2);
 
 /// `CL_DEVICE_OPENCL_C_ALL_VERSIONS`.
-pub const LANGUAGES: [Version; 4] = [
+pub const LANGUAGES: [Version; 5] = [
     Version::new(1, 0),
     Version::new(1, 1),
     Version::new(1, 2),
     Version::new(3, 0),
+    Version::new(3, 1),
 ];
 
 /// The extensions that change OpenCL C, each at version 1.0.0 and each with a macro of its name.

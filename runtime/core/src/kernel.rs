@@ -179,12 +179,7 @@ impl Kernel {
     }
 
     pub fn set_local(&self, index: u32, bytes: u64) -> Result<()> {
-        let name = &self.argument_of_kind(index, &[ArgumentKind::Local])?.name;
-        ensure!(
-            bytes > 0,
-            InvalidArgumentSize,
-            "__local argument `{name}` needs a size"
-        );
+        self.argument_of_kind(index, &[ArgumentKind::Local])?;
         self.values()[index as usize] = Value::Local(bytes);
         Ok(())
     }

@@ -79,6 +79,7 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCloneKernel: Some(kernel::clCloneKernel),
 
     clEnqueueNDRangeKernel: Some(launch::clEnqueueNDRangeKernel),
+    clGetKernelSuggestedLocalWorkSize: Some(launch::clGetKernelSuggestedLocalWorkSize),
     clEnqueueTask: Some(launch::clEnqueueTask),
     clEnqueueNativeKernel: Some(launch::clEnqueueNativeKernel),
 
@@ -122,8 +123,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
 
     clGetExtensionFunctionAddress: Some(extension_function),
     clGetExtensionFunctionAddressForPlatform: Some(platform_extension_function),
-    // Loaders use this slot only on a platform that reports OpenCL 3.1.
-    clGetKernelSuggestedLocalWorkSize: 0,
 
     clGetDeviceIDsFromD3D10KHR: refuse!(InvalidOperation, "Direct3D", A B C D E F G),
     clCreateFromD3D10BufferKHR: refuse!(InvalidOperation, "Direct3D", A B C -> object),

@@ -155,9 +155,10 @@ fn language(target: &Target, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             Answer::array(LANGUAGES.map(|version| NameVersion("OpenCL C", version)))
         }
-        CL_DEVICE_OPENCL_C_FEATURES => {
-            with_version(features::language_features(target), OPENCL_VERSION)
-        }
+        CL_DEVICE_OPENCL_C_FEATURES => with_version(
+            features::language_features(target),
+            features::Version::new(3, 0),
+        ),
         CL_DEVICE_EXTENSIONS => extensions().join(" ").into(),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => {
             Answer::array(extensions().into_iter().map(|name| match name {

@@ -26,7 +26,11 @@ const ALWAYS: &[&str] = &[
     // Clang's header takes SPIR to mean that every extension is present.
     "-U__SPIR__",
     "-D__CROSSCL__=1",
+    "-DCL_VERSION_3_1=310",
 ];
+
+/// OpenCL C 3.1 only adds the functions of extensions, which every target has.
+const LAST_KNOWN_TO_CLANG: Version = Version::new(3, 0);
 
 /// The triple of every module until the back end retargets it.
 pub fn spir_triple(target: &Target) -> &'static str {
@@ -48,7 +52,7 @@ pub fn common(target: &Target, language: Version) -> Vec<String> {
     arguments.extend([
         format!("-triple={}", spir_triple(target)),
         format!("-isystem{OWN_FOLDER}"),
-        format!("-cl-std=CL{language}"),
+        format!("-cl-std=CL{}", language.min(LAST_KNOWN_TO_CLANG)),
         format!("-cl-ext=-all,+{}", names.join(",+")),
         format!(
             "-D__OPENCL_VERSION__={}{}0",
@@ -58,6 +62,11 @@ pub fn common(target: &Target, language: Version) -> Vec<String> {
     // Clang defines some of these only from OpenCL C 2.0 on.
     let macros = names.iter().map(|name| format!("-D{name}=1"));
     arguments.extend(macros.filter(|_| language.major < 3));
+    if language > LAST_KNOWN_TO_CLANG {
+        let Version { major, minor } = language;
+        arguments.push("-U__OPENCL_C_VERSION__".into());
+        arguments.push(format!("-D__OPENCL_C_VERSION__={major}{minor}0"));
+    }
     if target.opencl.fma {
         arguments.push("-DFP_FAST_FMAF=1".into());
         arguments.extend(target.opencl.fp64.then(|| "-DFP_FAST_FMA=1".into()));
