@@ -1,6 +1,9 @@
 //! Sub-group and work-group functions, in general code and in variants.
 
+use std::process::Command;
+
 use crosscl_tests::{Argument, Device, Range, Setup};
+use opencl3::program::Program;
 
 use super::{Coverage, devices};
 
@@ -121,12 +124,18 @@ fn groups(global: [usize; 3], local: [usize; 3]) -> Vec<(usize, Vec<usize>)> {
     groups
 }
 
-/// Checks every kernel, and gives the sub-group size of the first that has real work.
-fn check_kernels(options: String) -> usize {
+fn check_source(options: String) -> usize {
     let device = Device::first();
-    let program = device.build(SOURCE, &format!("-cl-std=CL3.0 {options}"));
+    check_kernels(
+        &device,
+        &device.build(SOURCE, &format!("-cl-std=CL3.0 {options}")),
+    )
+}
+
+/// Checks every kernel, and gives the sub-group size of the first.
+fn check_kernels(device: &Device, program: &Program) -> usize {
     let check = |name: &str| {
-        let kernel = device.kernel(&program, name, &[]);
+        let kernel = device.kernel(program, name, &[]);
         let mut size = 0;
         for (global, local) in RANGES {
             let mut rng = fastrand::Rng::with_seed(1);
@@ -138,7 +147,7 @@ fn check_kernels(options: String) -> usize {
             );
             let arguments = [Argument::buffer(&input), Argument::buffer(&output)];
             device.launch(
-                &program,
+                program,
                 name,
                 &Range::new(&global).local(&local),
                 &arguments,
@@ -182,7 +191,7 @@ fn work_items_combine_their_values() {
     for device in devices(Coverage::EveryKind) {
         for variants in ["off", "eager"] {
             let setup = Setup::new().devices(&format!("{device}:variants={variants}"));
-            let size = setup.call(&String::new(), check_kernels).result;
+            let size = setup.call(&String::new(), check_source).result;
             assert!(size >= 4, "{device} has sub-groups of {size}");
         }
     }
@@ -191,7 +200,7 @@ fn work_items_combine_their_values() {
 #[test]
 fn unoptimised_kernels_have_sub_groups_of_one() {
     let options = "-cl-opt-disable".to_owned();
-    assert_eq!(Setup::new().call(&options, check_kernels).result, 1);
+    assert_eq!(Setup::new().call(&options, check_source).result, 1);
 }
 
 #[test]
@@ -203,5 +212,19 @@ fn a_sub_group_size_that_cannot_be_had_fails_the_build() {
         device.build(source, "-DSIZE=4");
         let log = device.try_build(source, "-DSIZE=8").unwrap_err().log;
         assert!(log.contains("requires sub-groups of 8"), "{log}");
+    });
+}
+
+#[test]
+fn spirv_has_the_same_functions() {
+    let setup = Setup::new();
+    let mut clang = Command::new("clang-22");
+    clang.args("-c -cl-std=CL3.0 -target spirv64 -fintegrated-objemitter -O0 -o -".split(' '));
+    let module = clang.arg(setup.write("k.cl", SOURCE)).output().unwrap();
+    setup.call(&module.stdout, |module: Vec<u8>| {
+        let device = Device::first();
+        let mut program = Program::create_from_il(&device.context, &module).unwrap();
+        program.build(&[device.device.id()], "").unwrap();
+        assert!(check_kernels(&device, &program) >= 4);
     });
 }
