@@ -42,8 +42,23 @@ class Local:
 
 
 @dataclass
+class Image:
+    """An image of normalised bytes. The array's last axis holds one or four channels."""
+
+    pixels: Array
+
+
+@dataclass
+class Sampler:
+    """A sampler for unnormalised coordinates, by the names of its modes."""
+
+    addressing: str
+    filter: str
+
+
+@dataclass
 class Job:
-    """Arrays in `arguments` become buffers. `out` is one of them, and the only one to be written.
+    """Arrays in `arguments` become buffers. `out` is one of them or an image's, and the only one written.
 
     `want` is the right value of `out`, or of `out[at]` where a full reference would be slow.
     `tolerance` is relative to the largest wanted value. `outliers` is the share of values that may

@@ -1,4 +1,4 @@
-"""Programs from other projects: CLBlast, PyOpenCL's algorithms, and clpeak."""
+"""Programs from other projects: CLBlast, PyOpenCL's algorithms, clpeak, and the clients."""
 
 import ctypes
 import functools
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import clients
 import numpy as np
 import pyopencl as cl
 from job import Array, Random, agrees, f32, i32, u32, u64
@@ -208,3 +209,4 @@ TASKS: dict[str, Task] = {
     "clpeak_double": ClpeakTask("compute-dp"),
     "clpeak_integer": ClpeakTask("compute-integer"),
 }
+TASKS |= clients.TASKS

@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 import pyopencl as cl
-from job import Array, Job, Local
+from job import Array, Image, Job, Local, Sampler
 
 
 @dataclass
@@ -76,9 +76,9 @@ class Launcher:
         self.out = next(
             value
             for value, given in zip(self.values, job.arguments)
-            if given is job.out
+            if getattr(given, "pixels", given) is job.out
         )
-        buffers = [value for value in self.values if isinstance(value, cl.Buffer)]
+        buffers = [value for value in self.values if isinstance(value, cl.MemoryObject)]
         cl.enqueue_migrate_mem_objects(queue, buffers).wait()
 
     def to_device(self, argument: Any) -> Any:
@@ -86,6 +86,20 @@ class Launcher:
             return cl.Buffer(
                 self.queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=argument
             )
+        if isinstance(argument, Image):
+            *sides, channels = argument.pixels.shape
+            order = cl.channel_order.R if channels == 1 else cl.channel_order.RGBA
+            return cl.create_image(
+                self.queue.context,
+                cl.mem_flags.COPY_HOST_PTR,
+                cl.ImageFormat(order, cl.channel_type.UNORM_INT8),
+                tuple(reversed(sides)),
+                hostbuf=argument.pixels,
+            )
+        if isinstance(argument, Sampler):
+            addressing = getattr(cl.addressing_mode, argument.addressing)
+            filter_mode = getattr(cl.filter_mode, argument.filter)
+            return cl.Sampler(self.queue.context, False, addressing, filter_mode)
         return (
             cl.LocalMemory(argument.size) if isinstance(argument, Local) else argument
         )
@@ -110,8 +124,13 @@ class Launcher:
 
     def read(self) -> Array:
         got = np.empty_like(self.job.out)
-        cl.enqueue_copy(self.queue, got, self.out)
+        self.copy_output(got, self.out)
         return got
+
+    def copy_output(self, destination: Any, source: Any) -> None:
+        is_image = isinstance(self.out, cl.Image)
+        whole = {"origin": (0, 0), "region": self.out.shape} if is_image else {}
+        cl.enqueue_copy(self.queue, destination, source, **whole)
 
 
 @dataclass
@@ -131,5 +150,5 @@ class KernelTask:
         return Work(
             lambda: launcher.launch(self.job.global_size),
             lambda: self.job.is_right(launcher.read()),
-            lambda: cl.enqueue_copy(queue, launcher.out, self.job.out),
+            lambda: launcher.copy_output(launcher.out, self.job.out),
         )

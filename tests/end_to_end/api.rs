@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use crosscl_tests::{Setup, has_program, product};
+use crosscl_tests::{Setup, has_gpu, has_program, product};
 
 /// A hung test is a failure too.
 const LIMIT: Duration = Duration::from_secs(120);
@@ -41,11 +41,12 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
         "buffers.c",
         "events.c",
         "host.c",
+        "images.c",
         "programs.c",
         "resources.c",
         "threads.c",
     ];
-    compile("api", &sources, &["-lOpenCL", "-pthread"])
+    compile("api", &sources, &["-lOpenCL", "-lm", "-pthread"])
 });
 
 #[track_caller]
@@ -89,6 +90,37 @@ fn on_a_device_with_its_own_memory_beside_the_cpu() {
 fn between_two_devices_with_their_own_memory() {
     if has_program("qemu-arm-static") {
         check(&["buffers.c"], "emulated:cortex-a9,cpu,emulated:aarch64");
+    }
+}
+
+#[test]
+fn images_in_general_code() {
+    check(&["images.c"], "cpu:variants=off");
+}
+
+#[test]
+fn images_in_variants() {
+    let setup = Setup::new().devices("cpu:variants=eager");
+    for name in [
+        "samplers_address_and_filter",
+        "accesses_outside_an_image_touch_nothing_else",
+    ] {
+        run(&setup, LIMIT, &PROGRAM, name);
+    }
+}
+
+#[test]
+fn images_on_a_device_with_its_own_memory() {
+    if has_program("qemu-arm-static") {
+        check(&["images.c"], "emulated:cortex-a9:variants=off");
+    }
+}
+
+#[test]
+fn images_on_a_gpu() {
+    if has_gpu() {
+        check(&["images.c"], "cuda:variants=off");
+        check(&["images.c"], "cuda:variants=eager");
     }
 }
 

@@ -7,6 +7,7 @@
 
 use crosscl_abi::image::Field;
 use crosscl_abi::kernel::{Argument, ArgumentKind, Signature};
+use crosscl_simd::Effort;
 use inkwell::AddressSpace;
 use inkwell::attributes::AttributeLoc::Param;
 use inkwell::module::Module;
@@ -28,7 +29,12 @@ const ACCESS_FUNCTIONS: [&str; 3] = ["__image_fetch", "__image_sample", "__image
 
 /// Code for any format is long. A kernel with more reads and writes than this calls it for each
 /// work-item instead, so that it builds quickly, and is fast only in its variants.
-const MOST_GENERAL_ACCESSES: usize = 12;
+fn most_general_accesses(effort: Effort) -> usize {
+    match effort {
+        Effort::Scalar | Effort::Quick => 12,
+        Effort::Thorough => 64,
+    }
+}
 
 /// Leaves the calls of the access functions marked for the next round of inlining.
 pub fn lower(module: &Module, plan: &Plan) -> Result<(), Error> {
@@ -44,7 +50,9 @@ pub fn lower(module: &Module, plan: &Plan) -> Result<(), Error> {
         let accesses = llvm::instructions(lowered).into_iter();
         let accesses = Vec::from_iter(accesses.filter(|&call| is_access(call)));
         let is_assumed = |index| plan.assumes.scalars.iter().any(|known| known.0 == index);
-        if accesses.len() <= MOST_GENERAL_ACCESSES || signature.image_modes().all(is_assumed) {
+        if accesses.len() <= most_general_accesses(plan.effort)
+            || signature.image_modes().all(is_assumed)
+        {
             (accesses.iter()).for_each(|call| call.add_call_attribute("alwaysinline"));
         }
     }

@@ -14,7 +14,7 @@ use crate::{build, request};
 /// Small kernels keep the back end quick.
 const CALLS_PER_KERNEL: usize = 20;
 
-/// The header declares these whether or not a device has images.
+/// These cannot be made from bytes in a buffer, so the tests of images cover their builtins.
 const IMAGE_TYPES: [&str; 2] = ["image", "sampler_t"];
 
 fn without_comments(mut text: &str) -> String {
