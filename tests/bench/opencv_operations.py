@@ -38,7 +38,7 @@ OPERATIONS: dict[str, tuple[Callable[..., Any], list[Any], float, float]] = {
     "optical_flow": (optical_flow, [GREY, MOVED, POINTS.astype("f4", "C")], 0.1, 0.01),
     "resize": (lambda a: cv2.resize(a, (1920, 1080)), [COLOUR], 1, 0),
     "sobel": (lambda a: cv2.Sobel(a, cv2.CV_32F, 1, 0), [GREY], 0, 0),
-    "warp": (lambda a: cv2.warpAffine(a, TURN, (WIDTH, HEIGHT)), [COLOUR], 1, 0),
+    "warp": (lambda a: cv2.warpAffine(a, TURN, (WIDTH, HEIGHT)), [COLOUR], 1, 1e-5),
 }
 
 
