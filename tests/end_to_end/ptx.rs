@@ -35,6 +35,8 @@ fn kernels_in_files_assemble() {
     let setup = Setup::new();
     let files = WalkDir::new(product::repository().join("tests")).into_iter();
     let mut sources: Vec<_> = files.map(|entry| entry.unwrap().into_path()).collect();
+    // The packaged application's kernel needs its options, and the packaging tests give it those.
+    sources.retain(|path| !path.with_extension("options").exists());
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cl"));
     assert!(!sources.is_empty());
     for source in sources {

@@ -52,6 +52,7 @@ bitflags::bitflags! {
         const DEBUG = 1 << 11;
         const CREATE_LIBRARY = 1 << 12;
         const ENABLE_LINK_OPTIONS = 1 << 13;
+        const LINE_TABLES = 1 << 14;
     }
 }
 
@@ -73,6 +74,7 @@ const FLAGS: &[(&str, Flags, &[Phase])] = &[
     ("-cl-fast-relaxed-math", Flags::FAST_RELAXED_MATH, BOTH),
     ("-cl-kernel-arg-info", Flags::KERNEL_ARG_INFO, COMPILE),
     ("-g", Flags::DEBUG, BOTH),
+    ("-gline-tables-only", Flags::LINE_TABLES, COMPILE),
     ("-create-library", Flags::CREATE_LIBRARY, LINK),
     ("-enable-link-options", Flags::ENABLE_LINK_OPTIONS, LINK),
     // These only permit things, or ask for what is done anyway.

@@ -113,7 +113,7 @@ fn run(arguments: &Run) -> Result<()> {
                 println!("  seed {seed}: {}", first_line.unwrap_or_default());
             }
             failed += outcome.failures.len();
-            too_scalar |= !matches!(mode, Mode::Unoptimised | Mode::Rival)
+            too_scalar |= !matches!(mode, Mode::Unoptimised | Mode::Debugging | Mode::Rival)
                 && !outcome.scalar.is_empty()
                 && subject.target.vector_bits > 0
                 && !outcome.is_mostly_vectorised();

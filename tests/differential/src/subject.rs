@@ -26,6 +26,8 @@ pub enum Mode {
     Compiled,
     /// With `-cl-opt-disable`.
     Unoptimised,
+    /// With `-g`.
+    Debugging,
 }
 
 #[derive(Clone)]
@@ -102,6 +104,7 @@ impl Subject {
     pub fn options(&self, trial: &Trial) -> String {
         match self.mode {
             Mode::Unoptimised => format!("{} -cl-opt-disable", trial.options),
+            Mode::Debugging => format!("{} -g", trial.options),
             _ => trial.options.clone(),
         }
     }

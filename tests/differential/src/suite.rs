@@ -68,6 +68,11 @@ fn unoptimised_code_is_right_and_scalar() {
     }
 }
 
+#[test]
+fn code_for_a_debugger_is_right() {
+    check("x86_64-v3", Mode::Debugging, 166..176);
+}
+
 /// A tester that passes whatever the device does would prove nothing.
 #[test]
 fn a_kernel_that_does_something_else_is_caught() {

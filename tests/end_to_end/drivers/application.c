@@ -1,5 +1,5 @@
-/* application LIBRARY SCENARIO: an application that does what only a whole process can. It loads the
- * library itself, since a loader ignores its variables under setuid. */
+/* application LIBRARY SCENARIO [SOURCE OPTIONS]: an application that does what only a whole process
+ * can. It loads the library itself, since a loader ignores its variables under setuid. */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
@@ -27,6 +27,7 @@ static cl_context context;
 static cl_command_queue queue;
 static cl_mem buffer;
 static cl_uint values[ITEMS];
+static const char *given_source, *options = "";
 
 static void find_device(void) {
     cl_platform_id platform;
@@ -47,7 +48,7 @@ static void open_queue(void) {
 
 static cl_kernel try_build(const char *source) {
     cl_program program = cl->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    if (cl->clBuildProgram(program, 1, &device, "", NULL, NULL) != CL_SUCCESS) return NULL;
+    if (cl->clBuildProgram(program, 1, &device, options, NULL, NULL) != CL_SUCCESS) return NULL;
     cl_kernel kernel = cl->clCreateKernel(program, "k", NULL);
     CHECK(cl->clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
     return kernel;
@@ -69,6 +70,12 @@ static void count(void) {
     CHECK(launch(try_build(COUNT)));
     read_values();
     for (int i = 0; i < ITEMS; i++) REQUIRE(values[i] == 1);
+}
+
+static void run_given(void) {
+    open_queue();
+    CHECK(launch(try_build(given_source)));
+    read_values();
 }
 
 static void try_building(void) {
@@ -168,13 +175,15 @@ int main(int argument_count, char **arguments) {
         void (*run)(void);
     } scenarios[] = {
         {"plain", count},
+        {"run", run_given},
         {"try-building", try_building},
         {"fork", forks},
         {"signals", signals},
         {"floating-point", floating_point},
         {"small-stack", small_stack},
     };
-    REQUIRE(argument_count == 3 && (library = dlopen(arguments[1], RTLD_NOW)));
+    REQUIRE(argument_count >= 3 && (library = dlopen(arguments[1], RTLD_NOW)));
+    if (argument_count == 5) given_source = arguments[3], options = arguments[4];
     alarm(300);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(arguments[2], scenarios[i].name) != 0) continue;

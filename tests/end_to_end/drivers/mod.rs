@@ -9,6 +9,7 @@ mod limits;
 mod process;
 mod remote;
 mod ssh;
+mod tools;
 
 use std::fs;
 use std::path::{Path, PathBuf};

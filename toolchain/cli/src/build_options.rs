@@ -31,7 +31,7 @@ pub struct BuildArguments {
     #[arg(short = 'w')]
     quiet: bool,
 
-    /// Add debugging information
+    /// Build for a debugger
     #[arg(short = 'g')]
     debug: bool,
 

@@ -1,5 +1,7 @@
 // The parts of LLVM that its C API does not reach.
 
+#include <llvm/IR/FMF.h>
+#include <llvm/IR/Instruction.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/CommandLine.h>
@@ -30,4 +32,9 @@ extern "C" bool crosscl_set_tunable(const char *name, unsigned value) {
   if (option)
     static_cast<cl::opt<unsigned> *>(option)->setInitialValue(value);
   return option != nullptr;
+}
+
+// LLVMSetFastMathFlags can only add flags.
+extern "C" void crosscl_clear_fast_math_flags(LLVMValueRef instruction) {
+  unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
 }

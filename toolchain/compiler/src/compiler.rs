@@ -9,6 +9,7 @@ use crosscl_abi::kernel::VARIABLES;
 use crosscl_abi::options::Flags;
 use crosscl_abi::protocol::{Goal, Input, Reply, Request};
 use crosscl_abi::specialisation::Specialisation;
+use crosscl_abi::target::Architecture;
 use crosscl_simd::Effort;
 use inkwell::context::Context;
 use inkwell::module::Module;
@@ -147,10 +148,12 @@ impl Compiler {
                 (Effort::Thorough, assumes)
             }
         };
+        let is_for_debugger =
+            options.any.contains(Flags::DEBUG) && target.architecture != Architecture::Nvptx64;
         let plan = Plan {
             signatures: &signatures,
             target,
-            effort: if options.any.contains(Flags::OPT_DISABLE) {
+            effort: if is_for_debugger || options.any.contains(Flags::OPT_DISABLE) {
                 Effort::Scalar
             } else {
                 effort
@@ -158,6 +161,7 @@ impl Compiler {
             assumes,
             relaxed_math: options.all.contains(Flags::UNSAFE_MATH),
             correctly_rounded: options.any.contains(Flags::CORRECTLY_ROUNDED_DIVIDE_SQRT),
+            is_for_debugger,
             temps,
         };
         let index = self.libraries.index(target)?;
@@ -180,6 +184,7 @@ impl Compiler {
             target,
             effort,
             assumes: &prepared.assumes,
+            is_for_debugger,
             emit: output.emit,
             keep: temps.are_kept().then_some(&keep),
             library: &|names| support(names).map_err(|error: Error| error.to_string()),

@@ -8,9 +8,11 @@ mod files;
 mod shipped;
 mod variants;
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use crosscl_abi::binary::{Image, Stage};
+use crosscl_abi::options::{BuildOptions, Flags};
 use crosscl_abi::protocol::{Goal, Input, Request};
 use crosscl_abi::target::Target;
 
@@ -96,7 +98,12 @@ pub fn build(
     for reason in &near_misses {
         tracing::debug!("not shipped: {reason}");
     }
-    match compile(&device.target, input.clone(), options, stage) {
+    match compile(
+        &device.target,
+        for_debugger(&input, options),
+        options,
+        stage,
+    ) {
         Ok(entry) => {
             let found = entry.files.iter().filter(|file| file.digest.is_some());
             let used: Vec<PathBuf> = found.map(|file| PathBuf::from(&file.path)).collect();
@@ -113,6 +120,21 @@ pub fn build(
         }
         Err(error) => Err(error),
     }
+}
+
+/// An application's source is in no file. With `-g` it gets one, which a `#line` directive names.
+fn for_debugger(input: &Input, options: &str) -> Input {
+    let mut input = input.clone();
+    if let Input::Source { name, text, .. } = &mut input
+        && BuildOptions::parse(options).is_ok_and(|it| it.has(Flags::DEBUG))
+        && let Some(path) = cache::keep_source(name, text)
+    {
+        let escaped = path.as_os_str().as_bytes().iter();
+        let escaped: String = escaped.map(|byte| format!("\\{byte:03o}")).collect();
+        let rest = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        *text = [format!("#line 1 \"{escaped}\"\n").as_bytes(), rest].concat();
+    }
+    input
 }
 
 /// Like [`build`], but it neither looks at shipped kernels nor records.

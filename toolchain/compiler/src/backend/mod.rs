@@ -42,6 +42,8 @@ pub struct Job<'a> {
     pub target: &'a Target,
     pub effort: Effort,
     pub assumes: &'a Specialisation,
+    /// Scopes and variables are kept, and instructions stay in order.
+    pub is_for_debugger: bool,
     pub emit: Emit,
     pub keep: Option<Keep<'a>>,
     pub library: Library<'a>,
@@ -97,7 +99,7 @@ struct Entry {
 pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
     let is_gpu = Processor::of(job.target).is_gpu();
     let names = job.signatures.iter().map(|it| it.name.as_str());
-    let (mut program, bodies) = read::read(spir, job.target, names)?;
+    let (mut program, bodies) = read::read(spir, job, names)?;
 
     let (mut exports, mut kernels) = (Vec::new(), Vec::new());
     for (index, (mut body, signature)) in bodies.into_iter().zip(job.signatures).enumerate() {
@@ -136,6 +138,7 @@ pub fn generate(spir: &Module, job: &Job) -> Result<Code, Error> {
     let text = write::write(&program, &exports, job.target)?;
     let pipeline = match is_gpu {
         true => passes::for_gpu(job.effort),
+        false if job.is_for_debugger => passes::for_debugger(),
         false => {
             let blocks = exports
                 .iter()

@@ -39,6 +39,14 @@ pub fn for_cpu(effort: Effort, most_blocks: usize, mut scalar_functions: Vec<Str
     }
 }
 
+/// Each line's instructions stay together and in order.
+pub fn for_debugger() -> Pipeline {
+    Pipeline {
+        code_generation: OptimizationLevel::None,
+        ..for_cpu(Effort::Scalar, 0, Vec::new())
+    }
+}
+
 /// The GPU's driver optimises again, but unrolls too late to keep private arrays in registers.
 ///
 /// Only loops of known length get `O3`'s unrolling: a warp waits for its longest remainder.

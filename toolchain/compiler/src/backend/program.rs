@@ -3,6 +3,8 @@
 use cranelift_entity::PrimaryMap;
 use crosscl_simd::ir::{self, Assembly, Location, Space, Symbol, SymbolData, Type};
 
+use crate::llvm::debug::Printed;
+
 /// The variables and functions that kernels refer to, with the tables that [`ir`] leaves opaque.
 #[derive(Default)]
 pub struct Program {
@@ -10,6 +12,8 @@ pub struct Program {
     /// One entry for each of `symbols`.
     pub definitions: PrimaryMap<Symbol, Definition>,
     pub positions: PrimaryMap<Location, Position>,
+    /// The source's scopes and variables, for a debugger.
+    pub notes: Printed,
     pub assemblies: PrimaryMap<Assembly, InlineAssembly>,
 }
 
@@ -24,6 +28,11 @@ pub enum Contents {
     Data(Data),
     /// The `__local` arguments of a GPU kernel, whose size each launch gives.
     DynamicLocalMemory,
+    /// A function that tells a debugger the address of the variable that `note` describes.
+    Watch {
+        note: usize,
+        location: Location,
+    },
     Function {
         results: Vec<Type>,
         /// `None` for one of LLVM's intrinsics.
@@ -49,9 +58,20 @@ pub struct Relocation {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Position {
-    pub file: String,
+    pub scope: Scope,
     pub line: u32,
     pub column: u32,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Scope {
+    File(String),
+    /// A function or block of the source. Notes are indices into [`Program::notes`].
+    Source {
+        note: usize,
+        /// Where it was inlined, and the note of that call.
+        caller: Option<(Location, usize)>,
+    },
 }
 
 pub struct InlineAssembly {

@@ -79,7 +79,7 @@ pub fn read(name: &str, job: &Job) -> Result<(Program, read::Body), Error> {
     let bitcode = (job.library)(std::slice::from_ref(&source_name)).map_err(missing)?;
     let context = llvm::module::new_context(false);
     let module = llvm::module::parse(&context, &bitcode).map_err(Error::Internal)?;
-    let (program, mut bodies) = read::read(&module, job.target, [source_name.as_str()])
+    let (program, mut bodies) = read::read(&module, job, [source_name.as_str()])
         .map_err(|error| missing(error.to_string()))?;
     Ok((program, bodies.remove(0)))
 }

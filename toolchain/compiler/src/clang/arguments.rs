@@ -127,6 +127,10 @@ pub fn for_program(
             &["-D__FAST_RELAXED_MATH__=1"],
         ),
         (
+            options.has(Flags::LINE_TABLES),
+            &["-debug-info-kind=line-tables-only", "-dwarf-version=4"],
+        ),
+        (
             options.has(Flags::DEBUG),
             &["-debug-info-kind=limited", "-dwarf-version=4"],
         ),

@@ -5,6 +5,7 @@
 use inkwell::attributes::Attribute;
 use inkwell::values::{AsValueRef, FunctionValue, MetadataValue};
 use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMMetadataRef, LLVMValueRef};
 use llvm_sys::{LLVMOpcode, LLVMValueKind as Kind};
 
 use super::Node;
@@ -121,18 +122,27 @@ impl<'c> Node<'c> {
     /// The operands of the metadata of one kind that a function carries.
     pub fn function_metadata(function: FunctionValue<'c>, kind: &str) -> Vec<Node<'c>> {
         let context = function.get_type().get_context();
-        let kind = context.get_kind_id(kind);
+        let node = Node::of(function).global_metadata(kind);
+        // SAFETY: The metadata belongs to the function's context.
+        let node = node.map(|it| Node::present(unsafe { LLVMMetadataAsValue(context.raw(), it) }));
+        node.map(Node::operands).unwrap_or_default()
+    }
+
+    /// The metadata of one kind that a function or a variable carries.
+    pub(super) fn global_metadata(self, kind: &str) -> Option<LLVMMetadataRef> {
+        assert!(self.is_variable() || self.as_function().is_some());
         let mut count = 0;
         // SAFETY: The indices are below the count, and the entries are freed after their last use.
-        let node = unsafe {
-            let entries = LLVMGlobalCopyAllMetadata(function.as_value_ref(), &mut count);
+        unsafe {
+            let context = LLVMGetValueContext(self.0);
+            let kind = LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32);
+            let entries = LLVMGlobalCopyAllMetadata(self.0, &mut count);
             let index = (0..count as u32)
                 .find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
             let node = index.map(|index| LLVMValueMetadataEntriesGetMetadata(entries, index));
             LLVMDisposeValueMetadataEntries(entries);
-            node.map(|node| Node::present(LLVMMetadataAsValue(context.raw(), node)))
-        };
-        node.map(Node::operands).unwrap_or_default()
+            node
+        }
     }
 
     pub fn set_metadata(self, kind: u32, node: MetadataValue<'c>) {
@@ -167,11 +177,14 @@ impl<'c> Node<'c> {
 
     /// Removes an instruction's fast-math flags, if it has any.
     pub fn make_exact(self) {
+        unsafe extern "C" {
+            fn crosscl_clear_fast_math_flags(instruction: LLVMValueRef);
+        }
         assert!(self.is_instruction());
         // SAFETY: Flags are set only on instructions that can have them.
         unsafe {
             if LLVMCanValueUseFastMathFlags(self.0) != 0 {
-                LLVMSetFastMathFlags(self.0, llvm_sys::LLVMFastMathNone);
+                crosscl_clear_fast_math_flags(self.0);
             }
         }
     }

@@ -4,6 +4,7 @@
 //! not know, such as that of `event_t`. So [`Node`] and [`NodeType`] are untyped.
 
 mod builder;
+pub mod debug;
 mod edit;
 pub mod module;
 mod node;

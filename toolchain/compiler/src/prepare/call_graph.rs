@@ -53,7 +53,7 @@ fn undefined_names(module: &Module) -> Vec<String> {
 
 /// The name that the programmer gave a function.
 pub fn source_name(function: FunctionValue) -> String {
-    mangling::readable(llvm::name(function).trim_start_matches("__clang_ocl_kern_imp_"))
+    mangling::readable(llvm::name(function).trim_start_matches(llvm::debug::KERNEL_BODY))
 }
 
 #[derive(Default)]

@@ -15,6 +15,7 @@ mod provenance;
 mod specialise;
 mod struct_arguments;
 pub mod variables;
+pub mod watch;
 
 use crosscl_abi::kernel::Signature;
 use crosscl_abi::specialisation::Specialisation;
@@ -38,6 +39,8 @@ pub struct Plan<'a> {
     pub relaxed_math: bool,
     /// Single-precision `sqrt` must be correctly rounded.
     pub correctly_rounded: bool,
+    /// A debugger must find the source's variables.
+    pub is_for_debugger: bool,
     pub temps: &'a Temps,
 }
 
@@ -76,10 +79,15 @@ pub fn kernels<'c>(
     link_library(module, library, &names, plan.target)?;
     plan.temps.stage("linked", module)?;
     images::lower(module, plan)?;
+    if plan.is_for_debugger {
+        let kernels = plan.signatures.iter().map(|it| kernel(module, it));
+        watch::watch_variables(module, &kernels.collect::<Result<Vec<_>, _>>()?);
+    }
 
     for signature in plan.signatures {
         struct_arguments::pass_in_block(module, kernel(module, signature)?, signature);
     }
+    struct_arguments::copy_in_callees(module);
     pipeline::inline(module, plan.effort)?;
     generic::resolve(module)?;
     specialise::bound_queries(module, plan.assumes);

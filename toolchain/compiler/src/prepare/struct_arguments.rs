@@ -9,7 +9,7 @@ use inkwell::attributes::AttributeLoc::{Function, Param};
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
-use crate::llvm::{self, Builder, Node};
+use crate::llvm::{self, Builder, Layout, Node};
 use crate::signature::struct_type;
 
 /// Gives the function that replaces `kernel`, under the same name.
@@ -65,6 +65,29 @@ pub fn pass_in_block<'c>(
         old.replace_uses(copy);
     }
     replacement
+}
+
+/// Makes each function copy the structs that it takes by value. The inliner would do that too, but to a
+/// variable so aligned that the optimiser could not put the original in its place.
+pub fn copy_in_callees(module: &Module) {
+    let layout = Layout::of(module);
+    for function in module.get_functions().filter(|&it| llvm::is_defined(it)) {
+        for (index, parameter) in (0..).zip(Node::of(function).parameters()) {
+            let Some(ty) = struct_type(function, index) else {
+                continue;
+            };
+            let stated = llvm::attribute(function, Param(index), "align");
+            let alignment = stated.map_or(layout.alignment(ty), |it| it.get_enum_value() as u32);
+            let builder = Builder::at_entry(function);
+            let copy = builder.variable(ty, alignment);
+            parameter.replace_uses(copy);
+            builder.copy(copy, parameter, layout.size(ty), alignment);
+            llvm::remove_attribute(function, Param(index), "byval");
+            for call in llvm::calls(function) {
+                call.remove_call_attribute("byval");
+            }
+        }
+    }
 }
 
 /// Leaves `from` an unused declaration.

@@ -158,12 +158,8 @@ fn macros_follow_the_target() {
         "__FAST_RELAXED_MATH__",
         "-cl-fast-relaxed-math"
     ));
-    for absent in [
-        "FP_FAST_FMAF",
-        "__IMAGE_SUPPORT__",
-        "cl_intel_subgroups",
-        "__opencl_c_images",
-    ] {
+    assert!(is_defined("x86_64", "__IMAGE_SUPPORT__", ""));
+    for absent in ["FP_FAST_FMAF", "cl_intel_subgroups", "__opencl_c_pipes"] {
         assert!(!is_defined("x86_64", absent, "-cl-std=CL3.0"), "{absent}");
     }
 }

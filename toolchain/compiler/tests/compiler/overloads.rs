@@ -80,7 +80,8 @@ fn call(declaration: &str) -> Option<String> {
 
 fn program() -> String {
     let header = fs::read_to_string(concat!(env!("CLANG_HEADERS"), "/opencl-c.h")).unwrap();
-    let (mut program, mut declaration) = (String::new(), String::new());
+    let mut program = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+    let mut declaration = String::new();
     let (mut calls, mut kernels) = (Vec::new(), 0);
     let mut flush = |calls: &mut Vec<String>, program: &mut String| {
         for chunk in std::mem::take(calls).chunks(CALLS_PER_KERNEL) {

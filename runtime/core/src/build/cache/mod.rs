@@ -66,12 +66,16 @@ pub fn keep_for_debugger(code: &[u8]) -> Option<PathBuf> {
     let cache = Cache::from_settings()?;
     let digest = Sha256::digest(code).into();
     let path = cache.path(&digest).with_extension("so");
-    // Others could swap the file before it is loaded if they may write to the folder.
-    cache.create().ok()?;
-    is_private(&cache.folder.metadata().ok()?).then_some(())?;
-    if !read_private(&path).is_ok_and(|kept| kept == code) {
-        cache.write(&path, &digest, code).ok()?;
-    }
+    cache.keep(&path, &digest, code)?;
+    Some(path)
+}
+
+/// Puts a source in a file called `name`, for a debugger to list.
+pub fn keep_source(name: &str, text: &[u8]) -> Option<PathBuf> {
+    let cache = Cache::from_settings()?;
+    let digest = Sha256::digest(text).into();
+    let path = cache.path(&digest).with_extension("source").join(name);
+    cache.keep(&path, &digest, text)?;
     Some(path)
 }
 
@@ -104,7 +108,7 @@ impl Cache {
         let payload = encode(entry);
         let bytes = [&checksum(key, &payload)[..], &payload].concat();
         let path = self.path(key);
-        match self.create().and_then(|()| self.write(&path, key, &bytes)) {
+        match create_folder(&self.folder).and_then(|()| self.write(&path, key, &bytes)) {
             Ok(()) => {
                 tracing::debug!("cached as {}", path.display());
                 let mark = self.mark(&entry.compiler, &entry.image.header.target);
@@ -119,6 +123,17 @@ impl Cache {
         }
     }
 
+    /// Makes `path` hold exactly `bytes`.
+    fn keep(&self, path: &Path, digest: &Digest, bytes: &[u8]) -> Option<()> {
+        create_folder(path.parent()?).ok()?;
+        // Others could swap the file before it is used if they may write to the folder.
+        is_private(&self.folder.metadata().ok()?).then_some(())?;
+        if !read_private(path).is_ok_and(|kept| kept == bytes) {
+            self.write(path, digest, bytes).ok()?;
+        }
+        Some(())
+    }
+
     fn path(&self, key: &Digest) -> PathBuf {
         self.folder.join([PREFIX, &hex::encode(key)].concat())
     }
@@ -126,11 +141,6 @@ impl Cache {
     /// The empty file behind [`Cache::has_work_of`].
     fn mark(&self, compiler: &Digest, target: &str) -> PathBuf {
         (self.path(&checksum(compiler, target.as_bytes()))).with_extension("mark")
-    }
-
-    fn create(&self) -> io::Result<()> {
-        let mut builder = DirBuilder::new();
-        builder.recursive(true).mode(0o700).create(&self.folder)
     }
 
     fn write(&self, path: &Path, key: &Digest, bytes: &[u8]) -> io::Result<()> {
@@ -162,12 +172,17 @@ impl Cache {
         let mut kept_bytes = 0;
         for (_, bytes, path) in files.iter().rev() {
             kept_bytes += bytes;
-            if kept_bytes > self.limit_bytes / 4 * 3 && fs::remove_file(path).is_ok() {
+            let remove = || fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+            if kept_bytes > self.limit_bytes / 4 * 3 && remove().is_ok() {
                 tracing::debug!("evicted {}", path.display());
             }
         }
         Ok(())
     }
+}
+
+fn create_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// Reads a file that only this user can have written, and marks it as used.

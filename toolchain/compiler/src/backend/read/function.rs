@@ -1,11 +1,11 @@
 //! Reads a function's blocks and control flow.
 
-use crosscl_simd::ir::{Block, Edge, Function, IntPredicate, Terminator, Value};
+use crosscl_simd::ir::{Block, Edge, Function, Instruction, IntPredicate, Terminator, Value};
 use inkwell::llvm_sys::LLVMOpcode::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Reader, unsupported};
+use super::{Reader, debugging, unsupported};
 use crate::backend::Error;
 use crate::backend::cursor::Cursor;
 use crate::llvm::Node;
@@ -19,6 +19,8 @@ const EXPECTED_RATIO: i64 = 100;
 pub struct FunctionReader<'r, 'm> {
     pub(super) reader: &'r mut Reader<'m>,
     pub at: Cursor,
+    /// The calls that give a debugger the addresses of variables. They are placed last.
+    pub watches: Vec<Instruction>,
     values: FxHashMap<Node<'m>, Parts>,
     blocks: FxHashMap<Node<'m>, Block>,
     /// For each edge, the values that the phi nodes at its end take.
@@ -30,6 +32,7 @@ pub(super) fn read<'m>(reader: &mut Reader<'m>, function: Node<'m>) -> Result<Fu
     let mut reader = FunctionReader {
         reader,
         at: Cursor::at_entry(Function::default()),
+        watches: Vec::new(),
         values: FxHashMap::default(),
         blocks: FxHashMap::default(),
         edge_arguments: FxHashMap::default(),
@@ -46,6 +49,7 @@ pub(super) fn read<'m>(reader: &mut Reader<'m>, function: Node<'m>) -> Result<Fu
     for block in order {
         reader.block(block)?;
     }
+    debugging::place_watches(&mut reader.at.function, reader.watches);
     Ok(reader.at.function)
 }
 

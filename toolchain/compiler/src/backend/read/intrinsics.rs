@@ -11,6 +11,7 @@ use super::function::{FunctionReader, Parts};
 use super::memory::BlockOperation;
 use crate::backend::Error;
 use crate::llvm::Node;
+use crate::prepare::watch::WATCH;
 
 /// Intrinsics that only inform LLVM's passes.
 const HINTS: [&str; 8] = [
@@ -37,6 +38,10 @@ impl<'m> FunctionReader<'_, 'm> {
         if let Some(op) = name.strip_prefix("__crosscl_").and_then(primitive) {
             let args = self.joined_parts(arguments)?;
             return Ok(Some(Parts::from_elem(self.at.emit(op, ty, &args), 1)));
+        }
+        if name.starts_with(WATCH) {
+            self.watch(call)?;
+            return Ok(Some(Parts::new()));
         }
         if name == "__crosscl_group_scratch" {
             let address = Op::Address(self.reader.group_scratch());

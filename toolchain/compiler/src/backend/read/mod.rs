@@ -5,6 +5,7 @@
 //! Only what the requested functions refer to is read.
 
 mod constants;
+mod debugging;
 mod function;
 mod instructions;
 mod intrinsics;
@@ -16,8 +17,9 @@ use crosscl_simd::ir::{self, Location, Space, Symbol, SymbolData, Type};
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
-use super::Error;
 use super::program::{Contents, Position, Program};
+use super::{Error, Job};
+use crate::llvm::debug::{self, Note};
 use crate::llvm::{Layout, Node, NodeType, Shape};
 
 struct Reader<'m> {
@@ -28,6 +30,9 @@ struct Reader<'m> {
     architecture: Architecture,
     symbols: FxHashMap<Node<'m>, Symbol>,
     locations: FxHashMap<Position, Location>,
+    keeps_scopes: bool,
+    notes: Vec<Note<'m>>,
+    note_indices: FxHashMap<Note<'m>, usize>,
 }
 
 /// A function's body and the types of its results.
@@ -39,10 +44,11 @@ pub struct Body {
 /// Reads the functions called `names`, and all that they refer to.
 pub fn read<'a>(
     module: &Module,
-    target: &Target,
+    job: &Job,
     names: impl IntoIterator<Item = &'a str>,
 ) -> Result<(Program, Vec<Body>), Error> {
-    let mut reader = Reader::new(module, target);
+    let mut reader = Reader::new(module, job.target);
+    reader.keeps_scopes = job.is_for_debugger;
     let mut bodies = Vec::new();
     for name in names {
         let node = Node::function(module, name).ok_or_else(|| Error::Undefined(name.into()))?;
@@ -50,6 +56,9 @@ pub fn read<'a>(
             function: function::read(&mut reader, node)?,
             results: reader.flat_types(node.result_type())?,
         });
+    }
+    if !reader.notes.is_empty() {
+        reader.program.notes = debug::print(module, &reader.notes);
     }
     Ok((reader.program, bodies))
 }
@@ -78,6 +87,9 @@ impl<'m> Reader<'m> {
             architecture: target.architecture,
             symbols: FxHashMap::default(),
             locations: FxHashMap::default(),
+            keeps_scopes: false,
+            notes: Vec::new(),
+            note_indices: FxHashMap::default(),
         }
     }
 
@@ -183,13 +195,6 @@ impl<'m> Reader<'m> {
             Shape::Pointer(number) => space(number),
             _ => Err(unsupported(pointer)),
         }
-    }
-
-    fn location(&mut self, instruction: Node) -> Option<Location> {
-        let (file, line, column) = instruction.position()?;
-        let file = String::from_utf8_lossy(&file).into_owned();
-        let entry = self.locations.entry(Position { file, line, column });
-        Some(*entry.or_insert_with_key(|position| self.program.positions.push(position.clone())))
     }
 }
 

@@ -4,7 +4,9 @@ use std::fmt::{self, Display};
 
 use cranelift_entity::SecondaryMap;
 use crosscl_abi::target::Architecture;
-use crosscl_simd::ir::{Block, Edge, Function, Location, Op, Scalar, Terminator, Type, Value};
+use crosscl_simd::ir::{
+    Block, Edge, Function, Location, Op, Scalar, Symbol, Terminator, Type, Value,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ModuleWriter;
@@ -52,6 +54,9 @@ pub struct FunctionWriter<'w, 'a> {
     subprogram: Option<String>,
     /// What follows each instruction to give its source position.
     position: String,
+    watched: FxHashSet<Symbol>,
+    /// The text that declares a stack slot for the address of each watched variable.
+    watch_slots: String,
     has_streaming_stores: bool,
 }
 
@@ -67,10 +72,8 @@ pub(super) fn write(
             .flat_map(|&block| &function.blocks[block].instructions);
         values.map(|&value| &function.values[value])
     };
-    let subprogram = instructions().find_map(|it| it.location).map(|start| {
-        let start = &module.program.positions[start];
-        (module.metadata).subprogram(header.name, start, module.processor.is_gpu())
-    });
+    let start = instructions().find_map(|it| it.location);
+    let subprogram = start.map(|start| module.subprogram(header.name, start));
     let mut writer = FunctionWriter {
         module,
         function,
@@ -84,6 +87,8 @@ pub(super) fn write(
         restored_masks: FxHashSet::default(),
         subprogram,
         position: String::new(),
+        watched: FxHashSet::default(),
+        watch_slots: String::new(),
         has_streaming_stores: instructions()
             .any(|it| matches!(it.op, Op::Store(access) if access.streaming)),
     };
@@ -94,8 +99,9 @@ pub(super) fn write(
     writer.header(header);
     for (block, body) in order.into_iter().zip(bodies) {
         put!(writer.module.out, "{block}:");
-        if block != function.entry {
-            writer.phi_nodes(block);
+        match block == function.entry {
+            true => writer.module.out.push_str(&writer.watch_slots),
+            false => writer.phi_nodes(block),
         }
         writer.module.out.push_str(&body);
     }
@@ -153,7 +159,11 @@ impl FunctionWriter<'_, '_> {
             }
         }
         for &value in &data.instructions {
-            self.locate(self.function.values[value].location);
+            let location = self.function.values[value].location;
+            // A debugger would take an instruction with no line for a return from the kernel.
+            if location.is_some() || self.module.program.notes.nodes.is_empty() {
+                self.locate(location);
+            }
             if let Some(carried) = self.carried_logic(value)? {
                 self.carried_masks.insert(value, carried);
                 continue;
@@ -173,10 +183,27 @@ impl FunctionWriter<'_, '_> {
 
     fn locate(&mut self, location: Option<Location>) {
         if let Some(subprogram) = &self.subprogram {
-            let position = location.map(|location| &self.module.program.positions[location]);
-            let node = self.module.metadata.location(subprogram, position);
+            let node = self.module.location(subprogram, location);
             self.position = format!(", !dbg {node}");
         }
+    }
+
+    /// Stores a variable's address in the slot where a debugger looks for it.
+    pub fn watch(&mut self, symbol: Symbol, note: usize, location: Location, address: &Operand) {
+        let Some(subprogram) = &self.subprogram else {
+            return;
+        };
+        let slot = format!("%watch{}", symbol.as_u32());
+        if self.watched.insert(symbol) {
+            let variable = self.module.note(note);
+            let place = self.module.location(subprogram, Some(location));
+            put!(self.watch_slots, "  {slot} = alloca ptr");
+            put!(
+                self.watch_slots,
+                "  #dbg_declare(ptr {slot}, {variable}, !DIExpression(DW_OP_deref), {place})"
+            );
+        }
+        self.statement(format_args!("store volatile {address}, ptr {slot}"));
     }
 
     fn terminator(&mut self, terminator: &Terminator, results: &[Type]) -> Result<(), Error> {

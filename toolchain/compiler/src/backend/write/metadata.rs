@@ -1,10 +1,9 @@
-//! The metadata of a written module: alias scopes, branch weights and line tables.
+//! The metadata of a written module, with its alias scopes and branch weights.
 
 use crosscl_simd::ir::Space;
 use rustc_hash::FxHashMap;
 
-use super::syntax::Quoted;
-use crate::backend::program::Position;
+use crate::llvm::debug::Printed;
 
 /// Accesses to two of these never overlap.
 const DISJOINT_SPACES: [Space; 4] = [Space::Private, Space::Global, Space::Constant, Space::Local];
@@ -15,10 +14,20 @@ pub struct Metadata {
     nodes: Vec<String>,
     numbers: FxHashMap<String, usize>,
     alias_attachments: FxHashMap<Space, String>,
-    compile_unit: Option<String>,
+    /// The compile units of the debugging information.
+    pub units: Vec<String>,
 }
 
 impl Metadata {
+    /// Starts with `notes`, which keep their numbers.
+    pub fn new(notes: &Printed) -> Metadata {
+        Metadata {
+            nodes: notes.nodes.clone(),
+            units: notes.units.iter().map(|it| format!("!{it}")).collect(),
+            ..Metadata::default()
+        }
+    }
+
     /// A reference to the node with this text.
     pub fn node(&mut self, text: impl Into<String>) -> String {
         let number = self.numbers.entry(text.into()).or_insert_with_key(|text| {
@@ -54,53 +63,10 @@ impl Metadata {
         ))
     }
 
-    fn file(&mut self, name: &str) -> String {
-        let name = Quoted(name.as_bytes());
-        self.node(format!(r#"!DIFile(filename: {name}, directory: "")"#))
-    }
-
-    /// The debug scope of a function whose code starts at `start`.
-    pub fn subprogram(&mut self, name: &str, start: &Position, is_gpu: bool) -> String {
-        let file = self.file(&start.file);
-        // ptxas refuses DWARF sections in optimised code.
-        let kind = if is_gpu {
-            "DebugDirectivesOnly"
-        } else {
-            "LineTablesOnly"
-        };
-        let unit = self.compile_unit.take().unwrap_or_else(|| {
-            self.node(format!(
-                "distinct !DICompileUnit(language: DW_LANG_OpenCL, file: {file}, \
-                 producer: \"crosscl\", isOptimized: true, emissionKind: {kind})"
-            ))
-        });
-        let subprogram = self.node(format!(
-            "distinct !DISubprogram(name: {}, file: {file}, line: {}, \
-             type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition, unit: {unit})",
-            Quoted(name.as_bytes()),
-            start.line,
-        ));
-        self.compile_unit = Some(unit);
-        subprogram
-    }
-
-    pub fn location(&mut self, subprogram: &str, position: Option<&Position>) -> String {
-        let Some(Position { file, line, column }) = position else {
-            return self.node(format!("!DILocation(line: 0, scope: {subprogram})"));
-        };
-        let file = self.file(file);
-        let scope = self.node(format!(
-            "!DILexicalBlockFile(scope: {subprogram}, file: {file}, discriminator: 0)"
-        ));
-        self.node(format!(
-            "!DILocation(line: {line}, column: {column}, scope: {scope})"
-        ))
-    }
-
     /// Appends all nodes to the module's text, with `flags` as its module flags.
     pub fn finish(mut self, mut flags: Vec<&str>, out: &mut String) {
-        if let Some(unit) = &self.compile_unit {
-            put!(out, "!llvm.dbg.cu = !{{{unit}}}");
+        if !self.units.is_empty() {
+            put!(out, "!llvm.dbg.cu = !{{{}}}", self.units.join(", "));
             flags.push(r#"!{i32 2, !"Debug Info Version", i32 3}"#);
         }
         let flags: Vec<String> = flags.into_iter().map(|flag| self.node(flag)).collect();

@@ -15,6 +15,7 @@ macro_rules! put {
     }};
 }
 
+mod debugging;
 mod function;
 mod intrinsics;
 mod masks;
@@ -50,7 +51,7 @@ pub fn write(program: &Program, exports: &[Export], target: &Target) -> Result<S
         program,
         processor: Processor::of(target),
         out: String::new(),
-        metadata: Metadata::default(),
+        metadata: Metadata::new(&program.notes),
         used: EntitySet::new(),
         unwritten: Vec::new(),
     };

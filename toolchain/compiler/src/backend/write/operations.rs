@@ -220,8 +220,12 @@ impl FunctionWriter<'_, '_> {
         let op = &self.function.values[value].op;
         let (callee, results, attributes) = match *op {
             Op::Call(symbol) => {
-                let Contents::Function { results, .. } = &program.definitions[symbol].contents
-                else {
+                let contents = &program.definitions[symbol].contents;
+                if let Contents::Watch { note, location } = *contents {
+                    self.watch(symbol, note, location, &args[0]);
+                    return Ok(None);
+                }
+                let Contents::Function { results, .. } = contents else {
                     return Err(unexpected(value, op));
                 };
                 (format!("@{}", self.module.name(symbol)), results, "")
