@@ -1,8 +1,10 @@
-"""Unmodified applications, each in a process of its own: ffmpeg's filters and OpenCV's UMat path."""
+"""Unmodified applications, each in a process of its own: ffmpeg, OpenCV, hashcat and tinygrad."""
 
+import hashlib
 import os
 import resource
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -40,6 +42,13 @@ OPERATIONS = [
     "sobel",
     "warp",
 ]
+
+# hashcat's number for each hash, and a mask that takes a few seconds to search.
+HASHES = {
+    "md5": (0, "?l?l?l?l?l?l"),
+    "sha256": (1400, "?l?l?l?l?l?d"),
+    "sha512": (1700, "?l?l?l?l?d?d"),
+}
 
 
 def output_of(command: list[str], variables: dict[str, str] | None = None) -> bytes:
@@ -107,5 +116,59 @@ class OpencvTask:
         return "WRONG" if answer.strip() == "WRONG" else Times(float(answer), None)
 
 
+@dataclass
+class HashcatTask:
+    """The time of the whole process, with its self-test and a warm cache, to search a whole mask."""
+
+    name: str
+
+    def crack(self, mask: str, method: Method) -> float | None:
+        password = mask.replace("?l", "q").replace("?d", "7")
+        # The second is outside the mask, so the search never ends early.
+        known, other = (
+            hashlib.new(self.name, text.encode()).hexdigest() for text in (password, "-")
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            hashes = Path(folder, "hashes")
+            hashes.write_text(f"{known}\n{other}\n")
+            command = ["hashcat", "-m", str(HASHES[self.name][0]), "-a", "3", "-O"]
+            command += ["-w", "3", "-D", "2" if method.gpu else "1", "--quiet", "--force"]
+            command += ["--potfile-disable", "--backend-ignore-cuda", str(hashes), mask]
+            clock = children_seconds if method.cpu_time else time.perf_counter
+            start = clock()
+            done = subprocess.run(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                env=os.environ | {"XDG_DATA_HOME": folder},
+                text=True,
+                check=False,
+            )
+            seconds = clock() - start
+        # Status 1 says that the search was complete. A failed self-test ends it at once.
+        is_right = done.returncode == 1 and f"{known}:{password}" in done.stdout
+        return seconds if is_right else None
+
+    def measure(self, queue: cl.CommandQueue, method: Method) -> Outcome:
+        cold, warm = (self.crack("?l?l?l?d?d", method) for _ in range(2))
+        if cold is None or warm is None:
+            return "WRONG"
+        seconds = self.crack(HASHES[self.name][1], method)
+        return "WRONG HOT" if seconds is None else Times(seconds, cold - warm)
+
+
+@dataclass
+class TinygradTask:
+    """The median time of one pass through a small network, forwards and backwards."""
+
+    def measure(self, queue: cl.CommandQueue, method: Method) -> Outcome:
+        script = Path(__file__).with_name("tinygrad_network.py")
+        command = [sys.executable, str(script), str(method.seconds)]
+        answer = output_of(command, os.environ | {"DEV": "CL"}).decode()
+        return "WRONG" if answer.strip() == "WRONG" else Times(float(answer), None)
+
+
 TASKS: dict[str, Task] = {f"ffmpeg_{name}": FfmpegTask(name) for name in FILTERS}
 TASKS |= {f"opencv_{name}": OpencvTask(name) for name in OPERATIONS}
+TASKS |= {f"hashcat_{name}": HashcatTask(name) for name in HASHES}
+TASKS["tinygrad"] = TinygradTask()

@@ -116,8 +116,8 @@ def measure_kernel(
 def measure_outside(program: str, workers: dict[str, Worker], rounds: int) -> Row:
     row = Row(program, "outside", {name: [] for name in workers})
     task = outside.TASKS[program]
-    # clpeak repeats its kernels for many seconds by itself.
-    for _ in range(1 if isinstance(task, outside.ClpeakTask) else rounds):
+    # These repeat their kernels for many seconds by themselves.
+    for _ in range(1 if program.startswith(("clpeak", "hashcat")) else rounds):
         for name, worker in workers.items():
             # These programs keep what they have built, so each round needs a new process.
             worker.stop()
