@@ -148,9 +148,34 @@
     DEFINE_SHORT_FORMS(type, atomic_fetch_##key,                                                \
                        (volatile space atomic_##type *object, type operand), (object, operand))
 
+// A GPU's atomic sum of floats flushes denormals, which cannot matter beside an operand of this size.
+#ifdef CROSSCL_ARCH_NVPTX64
+#define MAY_FLUSH(operand) (sizeof(operand) == 4 && fabs(operand) < 0x1p-100f)
+#else
+#define MAY_FLUSH(operand) false
+#endif
+
+#define DEFINE_REAL_SUM(key, sign, space, type)                                                 \
+    BUILTIN type atomic_fetch_##key##_explicit(volatile space atomic_##type *object,            \
+                                               type operand, memory_order order,                \
+                                               memory_scope scope) {                            \
+        if (!RARELY(MAY_FLUSH(operand))) {                                                      \
+            return ORDERED(__atomic_fetch_##key, (volatile space type *)object, operand);       \
+        }                                                                                       \
+        bool relaxed = order == memory_order_relaxed;                                           \
+        type old = AS(type, ORDERED(__atomic_load_n, PLAIN(space, type)));                      \
+        /* Zeros are common operands, and work-items must not compete to change nothing. */     \
+        while (!(relaxed && AS(UNSIGNED(type), old sign operand) == AS(UNSIGNED(type), old)) && \
+               !compare_exchange(object, &old, old sign operand, relaxed)) {                    \
+        }                                                                                       \
+        return old;                                                                             \
+    }                                                                                           \
+    DEFINE_SHORT_FORMS(type, atomic_fetch_##key,                                                \
+                       (volatile space atomic_##type *object, type operand), (object, operand))
+
 #define DEFINE_REAL_FETCHES(space, type)       \
-    DEFINE_FETCH(add, space, type, type)       \
-    DEFINE_FETCH(sub, space, type, type)       \
+    DEFINE_REAL_SUM(add, +, space, type)       \
+    DEFINE_REAL_SUM(sub, -, space, type)       \
     DEFINE_REAL_EXTREME(min, max, space, type) \
     DEFINE_REAL_EXTREME(max, min, space, type)
 

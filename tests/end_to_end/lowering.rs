@@ -1,6 +1,6 @@
 //! What the back end expands by itself, and the support helpers, on each kind of target.
 
-use crosscl_tests::{Argument, Device, Range, Setup, has_gpu};
+use crosscl_tests::{Argument, Device, Range, Setup, has_gpu, has_runtime};
 
 const SOURCE: &str = include_str!("../kernels/lowering.cl");
 
@@ -107,6 +107,11 @@ fn pairs() -> Vec<[i64; 2]> {
 }
 
 fn check(devices: &str) {
+    if let Some(target) = devices.strip_prefix("emulated:")
+        && !has_runtime(target)
+    {
+        return;
+    }
     Setup::new().devices(devices).run(|| {
         let device = Device::first();
         let program = device.build(SOURCE, "");

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crosscl_tests::{Argument, Device, Range, Setup};
+use crosscl_tests::{Argument, Device, Range, Setup, has_program};
 use opencl3::program::Program;
 
 use super::{Coverage, devices};
@@ -217,6 +217,9 @@ fn a_sub_group_size_that_cannot_be_had_fails_the_build() {
 
 #[test]
 fn spirv_has_the_same_functions() {
+    if !has_program("clang-22") {
+        return;
+    }
     let setup = Setup::new();
     let mut clang = Command::new("clang-22");
     clang.args("-c -cl-std=CL3.0 -target spirv64 -fintegrated-objemitter -O0 -o -".split(' '));

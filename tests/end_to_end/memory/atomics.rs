@@ -1,3 +1,5 @@
+use opencl3::device::CL_FP_DENORM;
+
 use super::{LANGUAGE, everywhere};
 use crate::faults::{apply, groups};
 
@@ -26,7 +28,31 @@ kernel void extremes(global float *data) {
     atomic_fetch_min((global atomic_float *)own, own[2]);
     own[2] = atomic_fetch_max((global atomic_float *)own + 1, own[2]);
 }
+
+kernel void tiny(global atomic_float *cells) {
+    atomic_fetch_add_explicit(cells, 0x1p-149f, memory_order_relaxed);
+    atomic_fetch_sub(cells + 1, 0x1p-149f);
+    atomic_fetch_add_explicit(cells + 2, 0.0f, memory_order_relaxed);
+}
 "#;
+
+#[test]
+fn atomic_sums_keep_denormals() {
+    everywhere(|device| {
+        if device.device.single_fp_config().unwrap() & CL_FP_DENORM == 0 {
+            return;
+        }
+        let program = device.build(SOURCE, LANGUAGE);
+        let bits = apply(
+            device,
+            (&program, "tiny"),
+            &groups(2, 64),
+            &[1u32, 200, 7],
+            &[],
+        );
+        assert_eq!(bits, [129, 72, 7]);
+    });
+}
 
 #[test]
 fn reals_are_updated_atomically() {
