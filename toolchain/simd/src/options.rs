@@ -42,7 +42,6 @@ pub struct Machine {
     /// The narrowest element that loads and stores can mask, if any can be.
     pub masked_memory_bits: Option<u16>,
     pub has_gather: bool,
-    pub has_scatter: bool,
     pub has_vector_doubles: bool,
     pub has_mask_registers: bool,
     /// Whether [`crate::ir::Op::Permute`] on a whole register is one instruction.

@@ -43,6 +43,8 @@ impl Generator {
         if Processor::of(target).has_avx2 {
             // Without this, LLVM replaces each gather by a branch for every lane.
             features.insert(0, "+fast-gather".into());
+            // On AMD's cores a scatter takes about twice as long as a store for each lane.
+            features.insert(0, "+prefer-no-scatter".into());
         }
         let relocation = match target.architecture {
             Architecture::Nvptx64 => RelocMode::Default,

@@ -46,7 +46,6 @@ impl Processor {
             vector_registers,
             masked_memory_bits,
             has_gather: self.has_avx2,
-            has_scatter: self.has_avx512,
             has_mask_registers: self.has_avx512,
             has_permute: self.has_avx2,
             has_streaming_stores: self.architecture == Architecture::X86_64,

@@ -135,11 +135,7 @@ fn access(f: &Function, value: Value, options: &Options) -> Timing {
     let moved = f.ty(if is_store { args[1] } else { value });
     let pointer = f.ty(args[0]);
     if pointer.is_vector() {
-        let is_native = if is_store {
-            machine.has_scatter
-        } else {
-            machine.has_gather
-        };
+        let is_native = !is_store && machine.has_gather;
         let each = if is_native && f.bits(moved) >= 32 {
             0.85
         } else {

@@ -390,14 +390,10 @@ impl Widener<'_, '_> {
         mask: Option<Value>,
         access: Access,
     ) {
-        let is_native = self.options.machine.has_scatter && self.b.bits(self.b.ty(vector)) >= 32;
-        let mut args = vec![self.vector(pointer, part), vector];
-        match mask {
-            Some(mask) if is_native => args.push(mask),
-            Some(mask) => args[0] = self.or_dummy(mask, args[0]),
-            None => {}
-        }
-        self.b.emit(Op::Store(access), Type::VOID, &args);
+        let addresses = self.vector(pointer, part);
+        let addresses = mask.map_or(addresses, |mask| self.or_dummy(mask, addresses));
+        self.b
+            .emit(Op::Store(access), Type::VOID, &[addresses, vector]);
     }
 
     /// Of the work-items that store to one address, any may win.
