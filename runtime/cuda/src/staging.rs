@@ -21,8 +21,9 @@ use crate::transfer::RawStream;
 const LEAST_CHUNK_BYTES: u64 = 128 << 10;
 const CHUNK_BYTES: u64 = 2 << 20;
 
-/// Below this, waking threads costs more than they gain.
-pub const LEAST_BYTES: u64 = 1 << 20;
+/// Below these, waking threads costs more than they gain.
+pub const LEAST_DOWNLOAD_BYTES: u64 = 1 << 20;
+pub const LEAST_UPLOAD_BYTES: u64 = 4 << 20;
 
 /// With two lanes on one core, one still copies while the bus serves the other.
 static LANES: LazyLock<u64> = LazyLock::new(|| {

@@ -1,6 +1,7 @@
 //! Carries out a queue's operations on a CUDA stream.
 
 use std::any::Any;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use crosscl_abi::printf;
@@ -12,13 +13,16 @@ use crosscl_core::driver::{
 use crate::bell::Bell;
 use crate::context::{Context, Current};
 use crate::event::{Fence, Pool};
-use crate::memory::{DeviceMemory, is_pinned};
+use crate::memory::{DeviceMemory, PinnedMemory, is_pinned};
 use crate::module::Function;
 use crate::staging::{self, Staging};
 use crate::transfer::{RawStream, is_linear};
 
 /// CUDA queues an upload of this size without waiting, even from ordinary memory.
 const PROMPT_UPLOAD_BYTES: u64 = 64 << 10;
+
+/// A download of up to this size lands in pinned memory, which is quicker than CUDA's own detour.
+const LANDING_BYTES: u64 = 64 << 10;
 
 pub struct Stream {
     raw: RawStream,
@@ -30,6 +34,7 @@ pub struct Stream {
     timed_events: Arc<Pool>,
     /// Made for the first kernel that prints.
     printf_buffer: Option<DeviceMemory>,
+    landing: OnceCell<PinnedMemory>,
 }
 
 /// Whether the transfer has a side in host memory that the GPU cannot reach by itself.
@@ -60,6 +65,7 @@ impl Stream {
             plain_events: Pool::new(context, false),
             timed_events: Pool::new(context, true),
             printf_buffer: None,
+            landing: OnceCell::new(),
         })
     }
 
@@ -90,6 +96,48 @@ impl Stream {
         // This comes last, so that it overlaps the start of the kernel.
         launch.variants.inspect(|it| it.charge_queued(launch));
         printing.map_or(Ok(()), |(sink, buffer)| self.print(api, buffer, sink))
+    }
+
+    /// Carries out a linear transfer to or from ordinary memory, if that beats leaving it to CUDA, and
+    /// says whether it did.
+    ///
+    /// # Safety
+    ///
+    /// As for [`driver::Stream::submit`].
+    unsafe fn stage(&self, api: &Current, transfer: &Transfer) -> Result<bool, DeviceError> {
+        let (bytes, is_download) = (
+            transfer.bytes(),
+            transfer.direction == Direction::DeviceToHost,
+        );
+        let lands = is_download && bytes <= LANDING_BYTES;
+        let least = match is_download {
+            true => staging::LEAST_DOWNLOAD_BYTES,
+            false => staging::LEAST_UPLOAD_BYTES,
+        };
+        if !(lands || bytes >= least) || !is_linear(transfer) || !is_pageable(api, transfer) {
+            return Ok(false);
+        }
+        if !lands {
+            // Staging uses streams of its own.
+            self.raw.wait(api)?;
+            // SAFETY: the caller vouches for the ranges.
+            return unsafe { self.staging.transfer(transfer) }.map(|()| true);
+        }
+        let landing = match self.landing.get() {
+            Some(memory) => memory,
+            None => {
+                let memory = PinnedMemory::new(&self.raw.context, LANDING_BYTES)?;
+                self.landing.get_or_init(|| memory)
+            }
+        };
+        let (landing, to) = (landing.address(), transfer.to.address);
+        // SAFETY: the bytes fit the landing, and the GPU has finished with it before it is read.
+        unsafe {
+            self.raw.copy(api, landing, transfer.from.address, bytes)?;
+            self.raw.wait(api)?;
+            std::ptr::copy_nonoverlapping(landing as *const u8, to as *mut u8, bytes as usize);
+        }
+        Ok(true)
     }
 
     /// Waits for the kernel, and hands what it printed to `sink`.
@@ -143,8 +191,7 @@ impl driver::Stream for Stream {
         let is_timed = tracking == Tracking::Timing;
         let start = is_timed.then(|| record(&self.timed_events)).transpose()?;
 
-        // SAFETY: the caller vouches for the operation's addresses. Staging uses streams of its own,
-        // so this one is drained first.
+        // SAFETY: the caller vouches for the operation's addresses.
         unsafe {
             match operation {
                 Operation::Launch(launch) => self.launch(&api, launch)?,
@@ -153,13 +200,10 @@ impl driver::Stream for Stream {
                     bytes,
                     pattern,
                 } => self.raw.fill(&api, address, bytes, pattern)?,
-                Operation::Transfer(transfer)
-                    if transfer.bytes() >= staging::LEAST_BYTES
-                        && is_linear(transfer)
-                        && is_pageable(&api, transfer) =>
-                {
-                    self.raw.wait(&api)?;
-                    self.staging.transfer(transfer)?;
+                Operation::Transfer(transfer) if self.stage(&api, transfer)? => {
+                    if !is_timed {
+                        return Ok(Progress::Complete);
+                    }
                 }
                 Operation::Transfer(transfer) => self.raw.transfer(&api, transfer)?,
             }
