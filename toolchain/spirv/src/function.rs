@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use rspirv::spirv::{FunctionParameterAttribute, Op};
+use rspirv::spirv::{Decoration, FunctionParameterAttribute, Op};
 use rustc_hash::FxHashMap;
 
 use crate::control::Flow;
@@ -114,7 +114,13 @@ impl<'m> Translator<'m> {
             .transpose()?;
         ty.iter().try_for_each(|ty| self.check_value_type(ty))?;
         let value = self.translate(instruction)?;
-        if let Some(ty) = ty {
+        if let Some(mut ty) = ty {
+            // Early writers put builtin variables in UniformConstant. Here each is a private copy.
+            if let Type::Pointer(space, _) = &mut ty
+                && self.module.has(instruction.id, Decoration::BuiltIn)
+            {
+                *space = Space::Private;
+            }
             self.body.values.insert(instruction.id, value.retyped(ty)?);
         }
         Ok(())

@@ -86,6 +86,30 @@ fn either_byte_order_is_read() {
 }
 
 #[test]
+fn a_builtin_variable_may_be_in_constant_memory() {
+    let source = r#"OpCapability Addresses
+        OpCapability Kernel
+        OpCapability Int64
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %kernel "k" %id
+        OpDecorate %id BuiltIn GlobalInvocationId
+        %void = OpTypeVoid
+        %long = OpTypeInt 64 0
+        %long3 = OpTypeVector %long 3
+        %pointer = OpTypePointer UniformConstant %long3
+        %signature = OpTypeFunction %void
+        %id = OpVariable %pointer UniformConstant
+        %kernel = OpFunction %void None %signature
+        %start = OpLabel
+        %ids = OpLoad %long3 %id
+        OpReturn
+        OpFunctionEnd"#;
+    let ir = translate(&pipe("spirv-as --target-env spv1.0 - -o -", source), 64).unwrap();
+    pipe("llvm-as-22 - -o -", &ir);
+    assert!(ir.contains("get_global_id"), "{ir}");
+}
+
+#[test]
 fn damaged_modules_never_panic() {
     let module = clang("spirv64", "-c -fintegrated-objemitter");
     let mut random = fastrand::Rng::with_seed(1);
