@@ -399,6 +399,10 @@ impl Printer<'_> {
             Operation::Compose => format!("({name})({})", self.list(operands)),
             Operation::Convert if lanes == 1 => format!("({name}){}", self.operand(&operands[0])),
             Operation::Convert => format!("convert_{name}({})", self.list(operands)),
+            Operation::Saturate if scalar.is_size() => {
+                let same_width = scalar.signed().name();
+                format!("(size_t)convert_u{same_width}_sat({})", self.list(operands))
+            }
             Operation::Saturate => format!("convert_{name}_sat({})", self.list(operands)),
             Operation::Reinterpret => format!("as_{name}(({}))", self.list(operands)),
             Operation::Operator(operator) => {
