@@ -163,3 +163,11 @@ fn macros_follow_the_target() {
         assert!(!is_defined("x86_64", absent, "-cl-std=CL3.0"), "{absent}");
     }
 }
+
+#[test]
+fn general_code_keeps_long_vectors_whole() {
+    let source = include_str!("../../../../tests/end_to_end/vectoriser/long_vectors_stay_whole.cl");
+    let image = build(&request("x86_64-v4", source, "")).image.unwrap();
+    let summary = &image.code.unwrap().kernels[0].schedule.summary;
+    assert!(summary.contains("its own vectors fill"), "{summary}");
+}

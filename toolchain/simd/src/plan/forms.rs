@@ -19,6 +19,9 @@ const MOST_SHARED_PRIVATE_BYTES: u64 = 1 << 20;
 /// A kernel with more instructions than this is not tried along other dimensions.
 const MOST_TO_TURN: usize = 3000;
 
+/// General code does not split a kernel's long vectors into more instructions than this.
+const MOST_TO_SPLIT: usize = 4000;
+
 const SPLIT: &str = "split vectors";
 
 #[derive(Clone)]
@@ -114,6 +117,8 @@ pub fn candidates(kernel: &Function, options: &Options) -> Vec<Form> {
         Some("the target has no SIMD")
     } else if prepare::private_bytes(kernel) > MOST_SHARED_PRIVATE_BYTES {
         Some("its private arrays are very large")
+    } else if options.effort == Effort::Quick && fills_registers(kernel, options) {
+        Some("its own vectors fill the registers")
     } else if !prepare::scalarise(&mut split) {
         Some("it passes vectors to a call or to assembly")
     } else {
@@ -254,6 +259,22 @@ fn layouts(kernel: &Function, weights: &[(Value, f64)], options: &Options) -> Ve
         layouts.extend(others.into_iter().map(|rows| Layout { lanes, rows }));
     }
     layouts
+}
+
+/// Whether most of the work is on vectors that are so long that splitting them would multiply the code.
+fn fills_registers(kernel: &Function, options: &Options) -> bool {
+    let (mut long, mut all) = (0, 0);
+    for value in kernel.instructions() {
+        let ty = kernel.ty(value);
+        let is_moved = matches!(kernel.op(value), Op::Insert | Op::Shuffle(_) | Op::Splat);
+        let work = if is_moved { 1 } else { usize::from(ty.lanes) };
+        let is_whole = kernel.bytes(ty) * 8 >= options.machine.vector_bits.into();
+        all += work;
+        if ty.lanes >= 8 && is_whole && !is_moved {
+            long += work;
+        }
+    }
+    !options.has_sub_groups() && all > MOST_TO_SPLIT && 2 * long > all
 }
 
 /// Whether so much is done on bytes and shorts that twice the lanes may pay.
