@@ -26,10 +26,12 @@ class Case:
     def path(self) -> Path:
         return HERE / "kernels" / f"{self.name}.cl"
 
-    def job(self, scale: int = 1) -> Job:
+    def job(self, scale: float = 1) -> Job:
         """A case that takes a `scale` makes that many times the data."""
-        scales = "scale" in inspect.signature(self.make).parameters
-        return self.make(np.random.default_rng(1), *[scale] * scales)
+        parameter = inspect.signature(self.make).parameters.get("scale")
+        if scale < 1 and not (parameter and parameter.annotation is float):
+            raise SystemExit(f"{self.name} has no small form")
+        return self.make(np.random.default_rng(1), *([scale] if parameter else []))
 
 
 def cases() -> list[Case]:

@@ -126,13 +126,21 @@ class HashcatTask:
         password = mask.replace("?l", "q").replace("?d", "7")
         # The second is outside the mask, so the search never ends early.
         known, other = (
-            hashlib.new(self.name, text.encode()).hexdigest() for text in (password, "-")
+            hashlib.new(self.name, text.encode()).hexdigest()
+            for text in (password, "-")
         )
         with tempfile.TemporaryDirectory() as folder:
             hashes = Path(folder, "hashes")
             hashes.write_text(f"{known}\n{other}\n")
             command = ["hashcat", "-m", str(HASHES[self.name][0]), "-a", "3", "-O"]
-            command += ["-w", "3", "-D", "2" if method.gpu else "1", "--quiet", "--force"]
+            command += [
+                "-w",
+                "3",
+                "-D",
+                "2" if method.gpu else "1",
+                "--quiet",
+                "--force",
+            ]
             command += ["--potfile-disable", "--backend-ignore-cuda", str(hashes), mask]
             clock = children_seconds if method.cpu_time else time.perf_counter
             start = clock()

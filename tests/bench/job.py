@@ -12,6 +12,8 @@ f16, f32, f64 = np.float16, np.float32, np.float64
 i8, i32, i64 = np.int8, np.int32, np.int64
 u8, u32, u64 = np.uint8, np.uint32, np.uint64
 
+CL3 = "-cl-std=CL3.0"
+
 
 def sample(rng: Random, n: int, count: int) -> Array:
     """Random indices below `n`, with the first and the last."""
@@ -39,6 +41,13 @@ class Local:
     """A `local` pointer argument of this many bytes."""
 
     size: int
+
+
+@dataclass
+class Shared:
+    """An array in coarse-grained shared virtual memory."""
+
+    values: Array
 
 
 @dataclass
@@ -74,6 +83,7 @@ class Job:
     outliers: float = 0.0
     at: Array | tuple[Array, ...] | None = None
     build_options: str = ""
+    as_spirv: bool = False
 
     def is_right(self, got: Array) -> bool:
         checked = got if self.at is None else got[self.at]

@@ -50,6 +50,7 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="use the GPU, beside NVIDIA's OpenCL, with 16 times the yardstick's data",
     )
+    add("--small", action="store_true", help="use a 64th of the data")
     add("--rounds", type=int, default=3, help="the best one counts (default: 3)")
     add(
         "--seconds",
@@ -100,11 +101,10 @@ def choose_implementations(arguments: argparse.Namespace) -> list[Implementation
 
 
 def measure_kernel(
-    case: catalogue.Case, workers: dict[str, Worker], rounds: int
+    case: catalogue.Case, workers: dict[str, Worker], rounds: int, scale: float
 ) -> Row:
     row = Row(case.name, case.groups[0], {name: [] for name in workers})
-    on_gpu = any(worker.method.gpu for worker in workers.values())
-    source, job = case.path.read_text(), case.job(16 if on_gpu else 1)
+    source, job = case.path.read_text(), case.job(scale)
     for number in range(rounds):
         for name, worker in workers.items():
             row.outcomes[name].append(
@@ -130,12 +130,13 @@ def compare(
     cases: dict[str, catalogue.Case],
     workers: dict[str, Worker],
     rounds: int,
+    scale: float,
 ) -> list[Row]:
     print(heading(list(workers)), flush=True)
     rows = []
     for name in names:
         if name in cases:
-            rows.append(measure_kernel(cases[name], workers, rounds))
+            rows.append(measure_kernel(cases[name], workers, rounds, scale))
         else:
             rows.append(measure_outside(name, workers, rounds))
         print(rows[-1], flush=True)
@@ -163,7 +164,8 @@ def main() -> None:
     method = Method(arguments.seconds, arguments.cpu_time, arguments.gpu)
     workers = {each.name: Worker(each, method) for each in implementations}
     names = [name for name in chosen if name not in PROGRAMS]
-    rows = compare(names, cases, workers, arguments.rounds) if names else []
+    scale = 1 / 64 if arguments.small else 16 if arguments.gpu else 1
+    rows = compare(names, cases, workers, arguments.rounds, scale) if names else []
     if arguments.chart:
         title = (
             f"Speed-up of crosscl over the fastest of: {', '.join(list(workers)[1:])}"

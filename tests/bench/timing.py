@@ -1,6 +1,7 @@
 """How one piece of work is checked and timed."""
 
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 import pyopencl as cl
-from job import Array, Image, Job, Local, Sampler
+from job import Array, Image, Job, Local, Sampler, Shared
 
 
 @dataclass
@@ -67,11 +68,17 @@ class Work:
         return Times(run, None if method.cpu_time else max(first - run, 0))
 
 
+def to_spirv(source: str) -> bytes:
+    command = "clang-22 -xcl -c -O2 -target spirv64v1.2 -fintegrated-objemitter - -o -"
+    return subprocess.check_output(command.split(), input=source.encode())
+
+
 class Launcher:
     """A job with its buffers on a device. The first launch builds the kernel."""
 
     def __init__(self, queue: cl.CommandQueue, source: str, job: Job) -> None:
         self.queue, self.source, self.job = queue, source, job
+        self.module = to_spirv(source) if job.as_spirv else None
         self.values = [self.to_device(argument) for argument in job.arguments]
         self.out = next(
             value
@@ -86,6 +93,10 @@ class Launcher:
             return cl.Buffer(
                 self.queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=argument
             )
+        if isinstance(argument, Shared):
+            shared = cl.SVM(cl.csvm_empty_like(self.queue.context, argument.values))
+            cl.enqueue_copy(self.queue, shared, argument.values)
+            return shared
         if isinstance(argument, Image):
             *sides, channels = argument.pixels.shape
             order = cl.channel_order.R if channels == 1 else cl.channel_order.RGBA
@@ -107,7 +118,10 @@ class Launcher:
     @cached_property
     def kernel(self) -> cl.Kernel:
         # The bare handle leaves PyOpenCL's cache out of the time.
-        program = cl._cl._Program(self.queue.context, self.source)
+        if self.module:
+            program = cl._cl._create_program_with_il(self.queue.context, self.module)
+        else:
+            program = cl._cl._Program(self.queue.context, self.source)
         program._build(self.job.build_options.encode(), None)
         (kernel,) = program.all_kernels()
         for index, value in enumerate(self.values):

@@ -27,7 +27,9 @@ def reference() -> list[np.ndarray]:
 
 
 @TinyJit
-def step(images: Tensor, filters: Tensor, weights: Tensor, labels: Tensor) -> list[Tensor]:
+def step(
+    images: Tensor, filters: Tensor, weights: Tensor, labels: Tensor
+) -> list[Tensor]:
     features = images.conv2d(filters).relu().max_pool2d().flatten(1)
     loss = (features @ weights).sparse_categorical_crossentropy(labels)
     results = [loss, *loss.gradient(weights, filters)]

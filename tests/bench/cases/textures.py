@@ -19,8 +19,8 @@ def interpolate(pixels: Array, places: list[Array]) -> Array:
     return total
 
 
-def case_sharpen_image(rng: Random) -> Job:
-    w, h = 1920, 1080
+def case_sharpen_image(rng: Random, scale: float = 1) -> Job:
+    w, h = int(1920 * scale**0.5), int(1080 * scale**0.5)
     pixels, at = rng.integers(0, 256, (h, w, 4), u8), sample(rng, h, 64)
     weights = np.array([[-1, -2, -1], [-2, 28, -2], [-1, -2, -1]], f32) / 16
     edged, out = np.pad(pixels, ((1, 1), (1, 1), (0, 0)), "edge"), np.zeros_like(pixels)
@@ -30,8 +30,8 @@ def case_sharpen_image(rng: Random) -> Job:
     return Job((w, h), None, arguments, out, want, 0.6 / 255, at=at)
 
 
-def case_rotate_image(rng: Random) -> Job:
-    w, h = 1920, 1080
+def case_rotate_image(rng: Random, scale: float = 1) -> Job:
+    w, h = int(1920 * scale**0.5), int(1080 * scale**0.5)
     pixels, at = rng.integers(0, 256, (h, w, 4), u8), sample(rng, h, 64)
     c, s, out = f32(np.cos(0.3)), f32(np.sin(0.3)), np.zeros_like(pixels)
     x, y = np.meshgrid(np.arange(w) + 0.5 - w / 2, at + 0.5 - h / 2)
@@ -42,8 +42,8 @@ def case_rotate_image(rng: Random) -> Job:
     return Job((w, h), None, arguments, out, want, 1 / 255, at=at)
 
 
-def case_march_volume(rng: Random) -> Job:
-    n, side, steps = 128, 256, 64
+def case_march_volume(rng: Random, scale: float = 1) -> Job:
+    n, side, steps = 128, int(256 * scale**0.5), 64
     density, at = rng.integers(0, 256, (n, n, n, 1), u8), sample(rng, side, 8)
     rays, out = (np.arange(side) + 0.5) / side - 0.5, np.zeros((side, side), f32)
     times = (np.arange(steps) + 0.5) / steps
