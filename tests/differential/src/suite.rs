@@ -56,6 +56,14 @@ fn neon_is_right_and_vectorised() {
     check_vectorised(&["cortex-a9", "aarch64"], 90);
 }
 
+/// A uniform exit from the middle of a divergent loop, and a divisor that LLVM finds to be 1.
+#[test]
+fn seeds_that_found_faults_are_right() {
+    for seed in [300_004, 200_720] {
+        check("x86_64", Mode::General, seed..seed + 1);
+    }
+}
+
 #[test]
 fn rival_tiles_are_right() {
     check("x86_64-v3", Mode::Rival, 160..166);

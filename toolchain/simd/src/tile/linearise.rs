@@ -241,6 +241,17 @@ impl Linearisation<'_> {
     fn equivalent(&self, block: Block) -> Option<Block> {
         let Divergence { loops, order, .. } = self.divergence;
         let mut parent = order.parent[block]?;
+        // A divergent loop's latch is deferred from its header on. A uniform exit then leads there past
+        // the dominator, whose mask is never worked out.
+        let repeats_divergent = |id| {
+            let header = loops.all[id].header;
+            self.divergence.divergent_loops.contains(id)
+                && parent != header
+                && (self.divergence.cfg.predecessors(header)).any(|from| from == block)
+        };
+        if loops.innermost[block].is_some_and(repeats_divergent) {
+            return None;
+        }
         if loops.innermost[parent] != loops.innermost[block] {
             parent = order.parent[parent]?;
         }

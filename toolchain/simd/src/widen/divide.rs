@@ -84,7 +84,8 @@ fn by_uniform(b: &mut Builder, left: Value, divisor: Value, is_signed: bool) -> 
     let (dividend, size) = (magnitude(b, left), magnitude(b, divisor));
     let size = b.with(BinaryOp::UMax, size, 1);
 
-    // With l = ceil(log2(d)), the multiplier is floor(2^32 * (2^l - d) / d) + 1.
+    // With l = ceil(log2(d)), the multiplier is ceil(2^32 * (2^l - d) / d). For a power of two that is 0,
+    // where the paper has 1: LLVM can turn the high half of a vector times 1 into poison.
     let below = b.with(BinaryOp::Sub, size, 1);
     let zeros = b.intrinsic(Intrinsic::LeadingZeros, &[below]);
     let width = b.int(Type::I32, 32);
@@ -94,9 +95,10 @@ fn by_uniform(b: &mut Builder, left: Value, divisor: Value, is_signed: bool) -> 
     let power = b.binary(BinaryOp::Shl, one, wide_log);
     let excess = b.sub(power, wide_size);
     let scaled = b.with(BinaryOp::Shl, excess, 32);
-    let multiplier = b.binary(BinaryOp::UDiv, scaled, wide_size);
+    let wide_below = b.cast(CastOp::ZeroExtend, below, Type::I64);
+    let raised = b.add(scaled, wide_below);
+    let multiplier = b.binary(BinaryOp::UDiv, raised, wide_size);
     let multiplier = b.cast(CastOp::Truncate, multiplier, Type::I32);
-    let multiplier = b.with(BinaryOp::Add, multiplier, 1);
     let first_shift = b.with(BinaryOp::UMin, log, 1);
     let second_shift = b.sub(log, first_shift);
     let [multiplier, first_shift, second_shift] =
