@@ -58,9 +58,17 @@ def output_of(command: list[str], variables: dict[str, str] | None = None) -> by
     return done.stdout
 
 
-def children_seconds() -> float:
+def clock(method: Method) -> float:
+    """The clock for work that child processes do."""
+    if not method.cpu_time:
+        return time.perf_counter()
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+def outcome_of(answer: str) -> Outcome:
+    """What a script that times itself has printed."""
+    return "WRONG" if answer.strip() == "WRONG" else Times(float(answer), None)
 
 
 @dataclass
@@ -85,10 +93,9 @@ class FfmpegTask:
         device = ["-init_hw_device", "opencl=device:0.0", "-filter_hw_device", "device"]
         if not agrees(self.last_luma(1, filters, device), want, 1.5 / 255):
             return "WRONG"
-        clock = children_seconds if method.cpu_time else time.perf_counter
-        start = clock()
+        start = clock(method)
         got = self.last_luma(FRAMES, filters, device)
-        seconds = clock() - start
+        seconds = clock(method) - start
         return Times(seconds, None) if agrees(got, want, 1.5 / 255) else "WRONG HOT"
 
 
@@ -100,9 +107,9 @@ class OpencvTask:
 
     def measure(self, queue: cl.CommandQueue, method: Method) -> Outcome:
         script = Path(__file__).with_name("opencv_operations.py")
-        clock = "process_time" if method.cpu_time else "perf_counter"
+        timer = "process_time" if method.cpu_time else "perf_counter"
         # Debian's OpenCV is built for Debian's Python and numpy.
-        command = ["/usr/bin/python3", "-E", str(script), self.name, clock]
+        command = ["/usr/bin/python3", "-E", str(script), self.name, timer]
         with tempfile.TemporaryDirectory() as cache:
             variables = os.environ | {
                 "OPENCV_OPENCL_DEVICE": ":GPU:" if method.gpu else ":CPU:",
@@ -113,7 +120,7 @@ class OpencvTask:
             # OpenCV takes its plain path without a word, but keeps each program that it builds.
             if not any(Path(cache).glob("**/*.bin")):
                 raise RuntimeError(f"OpenCV built no kernel for {self.name}")
-        return "WRONG" if answer.strip() == "WRONG" else Times(float(answer), None)
+        return outcome_of(answer)
 
 
 @dataclass
@@ -142,8 +149,7 @@ class HashcatTask:
                 "--force",
             ]
             command += ["--potfile-disable", "--backend-ignore-cuda", str(hashes), mask]
-            clock = children_seconds if method.cpu_time else time.perf_counter
-            start = clock()
+            start = clock(method)
             done = subprocess.run(
                 command,
                 stdin=subprocess.DEVNULL,
@@ -152,7 +158,7 @@ class HashcatTask:
                 text=True,
                 check=False,
             )
-            seconds = clock() - start
+            seconds = clock(method) - start
         # Status 1 says that the search was complete. A failed self-test ends it at once.
         is_right = done.returncode == 1 and f"{known}:{password}" in done.stdout
         return seconds if is_right else None
@@ -173,7 +179,7 @@ class TinygradTask:
         script = Path(__file__).with_name("tinygrad_network.py")
         command = [sys.executable, str(script), str(method.seconds)]
         answer = output_of(command, os.environ | {"DEV": "CL"}).decode()
-        return "WRONG" if answer.strip() == "WRONG" else Times(float(answer), None)
+        return outcome_of(answer)
 
 
 TASKS: dict[str, Task] = {f"ffmpeg_{name}": FfmpegTask(name) for name in FILTERS}

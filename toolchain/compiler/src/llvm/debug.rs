@@ -17,14 +17,22 @@ pub const KERNEL_BODY: &str = "__clang_ocl_kern_imp_";
 
 const UNITS: &str = "llvm.dbg.cu";
 /// The operands of a variable's node.
-const NAME: usize = 1;
-const TYPE: usize = 3;
+const NAME: u32 = 1;
+const TYPE: u32 = 3;
 /// The operand of a compile unit that lists its static variables.
 const STATICS: u32 = 6;
 
 /// A node of debugging information, such as a scope, a variable or a location.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Note<'c>(LLVMMetadataRef, PhantomData<&'c ()>);
+
+pub struct Place<'c> {
+    pub scope: Note<'c>,
+    /// The location of the call that it was inlined at.
+    pub caller: Option<Note<'c>>,
+    pub line: u32,
+    pub column: u32,
+}
 
 /// A variable of the source, and where it is stored.
 pub struct Declaration<'c> {
@@ -56,26 +64,18 @@ impl<'c> Note<'c> {
         unsafe { MetadataValue::new(LLVMMetadataAsValue(context, self.0)) }
     }
 
-    /// A location's scope, and the location of the call that it was inlined at.
-    pub fn scope_and_caller(self) -> (Note<'c>, Option<Note<'c>>) {
+    /// What a location says.
+    pub fn place(self) -> Place<'c> {
         // SAFETY: The assertion checks that it is a location, which always has a scope.
         unsafe {
             let kind = LLVMGetMetadataKind(self.0);
             assert!(matches!(kind, LLVMMetadataKind::LLVMDILocationMetadataKind));
-            let scope = Note(LLVMDILocationGetScope(self.0), PhantomData);
-            (scope, Note::new(LLVMDILocationGetInlinedAt(self.0)))
-        }
-    }
-
-    /// A location's line and column.
-    pub fn line_and_column(self) -> (u32, u32) {
-        self.scope_and_caller();
-        // SAFETY: It has just been checked to be a location.
-        unsafe {
-            (
-                LLVMDILocationGetLine(self.0),
-                LLVMDILocationGetColumn(self.0),
-            )
+            Place {
+                scope: Note(LLVMDILocationGetScope(self.0), PhantomData),
+                caller: Note::new(LLVMDILocationGetInlinedAt(self.0)),
+                line: LLVMDILocationGetLine(self.0),
+                column: LLVMDILocationGetColumn(self.0),
+            }
         }
     }
 }
@@ -169,8 +169,8 @@ pub fn statics<'c>(module: &Module<'c>, kernel: FunctionValue<'c>) -> Vec<Declar
                 return None;
             }
             let node = LLVMMetadataAsValue(context, original);
-            let name = Node::present(LLVMGetOperand(node, NAME as u32)).as_text();
-            let ty = LLVMValueAsMetadata(LLVMGetOperand(node, TYPE as u32));
+            let name = Node::present(LLVMGetOperand(node, NAME)).as_text();
+            let ty = LLVMValueAsMetadata(LLVMGetOperand(node, TYPE));
             let (file, line) = (
                 LLVMDIVariableGetFile(original),
                 LLVMDIVariableGetLine(original),

@@ -3,6 +3,7 @@
 //! Each gets a call that takes its address and carries its description. No pass can see through the
 //! call, and the back end turns it into what tells a debugger the address.
 
+use inkwell::attributes::AttributeLoc::Function;
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 use llvm_sys::LLVMOpcode;
@@ -28,7 +29,7 @@ pub fn watch_variables<'c>(module: &Module<'c>, kernels: &[FunctionValue<'c>]) {
     let context = module.get_context();
     for declaration in declarations {
         let address = declaration.address;
-        let Shape::Pointer(space) = address.ty().shape() else {
+        let Some(space) = address.ty().address_space() else {
             continue;
         };
         if holds_handle(address) {
@@ -39,12 +40,7 @@ pub fn watch_variables<'c>(module: &Module<'c>, kernels: &[FunctionValue<'c>]) {
             let pointer = context.ptr_type((space as u16).into());
             let ty = context.void_type().fn_type(&[pointer.into()], false);
             let function = module.add_function(&name, ty, None);
-            llvm::add_attribute(
-                function,
-                inkwell::attributes::AttributeLoc::Function,
-                "nounwind",
-                0,
-            );
+            llvm::add_attribute(function, Function, "nounwind", 0);
             function
         });
         let call = Builder::before(declaration.next).call(function, &[address]);

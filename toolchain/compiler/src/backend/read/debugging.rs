@@ -7,7 +7,7 @@ use super::function::FunctionReader;
 use crate::backend::Error;
 use crate::backend::program::{Contents, Position, Scope};
 use crate::llvm::Node;
-use crate::llvm::debug::Note;
+use crate::llvm::debug::{Note, Place};
 use crate::prepare::watch::WATCH;
 
 impl<'m> Reader<'m> {
@@ -24,8 +24,12 @@ impl<'m> Reader<'m> {
     }
 
     fn scoped(&mut self, location: Note<'m>) -> Location {
-        let (scope, caller) = location.scope_and_caller();
-        let (line, column) = location.line_and_column();
+        let Place {
+            scope,
+            caller,
+            line,
+            column,
+        } = location.place();
         let scope = Scope::Source {
             note: self.note(scope),
             caller: caller.map(|caller| (self.scoped(caller), self.note(caller))),
